@@ -1,0 +1,11 @@
+// The whole public API.
+#ifndef PARITAS_H
+#define PARITAS_H
+
+#include "paritas/code.h"
+#include "paritas/decoder.h"
+#include "paritas/file.h"
+#include "paritas/opencl.h"
+#include "paritas/status.h"
+
+#endif
