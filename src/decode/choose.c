@@ -1,0 +1,70 @@
+#include "decode/choose.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "decode/plan.h"
+
+// A rough model of both back ends; only its ratios matter.
+static const double CPU_EDGES_PER_SECOND = 5e10; // of one core, in int8
+static const double GPU_EDGES_PER_CYCLE = 16;    // of one compute unit, in fp16
+static const double BUS_BYTES_PER_SECOND = 1e10; // from memory that is not pinned
+static const double GPU_START_SECONDS = 0.8;
+static const double TYPICAL_ITERATIONS = 7;
+
+static double edge_updates(const ParitasCode *code, const ParitasDecoderSettings *settings) {
+    const double limit = settings->iterations;
+    return (double)settings->expected_frames * (double)code->info.edges *
+           (settings->early_stop ? fmin(limit, TYPICAL_ITERATIONS) : limit);
+}
+
+// How many times longer than the fast min-sum the chosen arithmetic takes.
+static double slowdown(const ParitasDecoderSettings *settings, double float32, double sum_product) {
+    const double single = settings->algorithm == PARITAS_SUM_PRODUCT      ? sum_product
+                          : settings->precision == PARITAS_PRECISION_FAST ? 1
+                                                                          : float32;
+    return settings->precision == PARITAS_PRECISION_FLOAT64 ? 3 * single : single;
+}
+
+static double cpu_seconds(const ParitasCode *code, const ParitasDecoderSettings *settings) {
+    const double threads =
+        settings->threads ? settings->threads : (double)sysconf(_SC_NPROCESSORS_ONLN);
+    return edge_updates(code, settings) * slowdown(settings, 5, 12) /
+           (CPU_EDGES_PER_SECOND * threads);
+}
+
+static double gpu_seconds(const ParitasCode *code, const ParitasDecoderSettings *settings,
+                          const ParitasDeviceInfo *gpu) {
+    const double decoding = edge_updates(code, settings) * slowdown(settings, 3, 5) /
+                            (GPU_EDGES_PER_CYCLE * gpu->compute_units * gpu->clock_mhz * 1e6);
+    const double copying = (double)settings->expected_frames * code->info.n *
+                           (double)pt_llr_bytes(settings->llr_type) / BUS_BYTES_PER_SECOND;
+    return fmax(decoding, copying);
+}
+
+static ParitasDevice *faster_gpu(const ParitasCode *code, const ParitasDecoderSettings *settings) {
+    const double on_cpu = cpu_seconds(code, settings);
+    ParitasDevice *device = NULL;
+    if (on_cpu < GPU_START_SECONDS || paritas_device_open("gpu", &device, NULL) != PARITAS_OK)
+        return NULL;
+    const ParitasDeviceInfo *gpu = paritas_device_info(device);
+    const bool capable = gpu->has_fp64 || settings->precision != PARITAS_PRECISION_FLOAT64;
+    if (capable && gpu_seconds(code, settings, gpu) < on_cpu)
+        return device;
+    paritas_device_destroy(device);
+    return NULL;
+}
+
+ParitasStatus pt_choose_device(const ParitasCode *code, const ParitasDecoderSettings *settings,
+                               ParitasDevice **device, ParitasError *error) {
+    const char *name = settings->device ? settings->device : getenv("PARITAS_DEVICE");
+    *device = NULL;
+    if (!name || !*name || strcmp(name, "auto") == 0) {
+        if (!settings->isa) // an instruction set names the CPU
+            *device = faster_gpu(code, settings);
+        return PARITAS_OK;
+    }
+    return strcmp(name, "cpu") == 0 ? PARITAS_OK : paritas_device_open(name, device, error);
+}

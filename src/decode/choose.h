@@ -1,0 +1,9 @@
+// Chooses between the CPU and an OpenCL device, once, before the first frame.
+#pragma once
+
+#include "code/code.h"
+#include "paritas/decoder.h"
+
+// Opens the device that the settings name, or sets `device` to NULL for the CPU.
+ParitasStatus pt_choose_device(const ParitasCode *code, const ParitasDecoderSettings *settings,
+                               ParitasDevice **device, ParitasError *error);
