@@ -54,6 +54,8 @@ foreach(library paritas paritas_static)
   target_link_libraries(${library} PRIVATE paritas_dependencies)
 endforeach()
 
+add_subdirectory(cli)
+
 if(PARITAS_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,8 @@
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(paritas_cli ${sources})
+set_target_properties(paritas_cli PROPERTIES OUTPUT_NAME paritas
+                                             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(paritas_cli PRIVATE .)
+target_link_libraries(paritas_cli PRIVATE paritas_static ${JANSSON_LIBRARY} m)

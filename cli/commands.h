@@ -1,0 +1,2 @@
+// Every command, in the order of --help: COMMAND(name) stands for `const Command name_command`.
+COMMAND(version)

@@ -1,0 +1,54 @@
+#include "cli.h"
+
+// Only the fields that the command line gave count; the library supplies the defaults.
+static ParitasDecoderSettings given;
+static int llr_sign;
+
+const Option decoder_options[] = {
+    OPTION_TITLE("Decoder"),
+    OPTION_CHOICE("--algorithm", "min-sum|sum-product", &given.algorithm,
+                  "default min-sum, with the best row order and weights known"),
+    OPTION_REAL("--scale", "A", &given.scale, 0, 1e6, "selects textbook normalised min-sum"),
+    OPTION_REAL("--offset", "B", &given.offset, 0, 1e30,
+                "selects textbook offset min-sum; in LLR units"),
+    OPTION_CHOICE("--precision", "fast|float32|float64", &given.precision,
+                  "default fast: int8 or fp16 min-sum, float32 sum-product"),
+    OPTION_CHOICE("--schedule", "layered|flooding", &given.schedule, "default layered"),
+    OPTION_CHOICE("--row-order", "tuned|natural", &given.row_order, "default tuned"),
+    OPTION_INT("--iterations", "N", &given.iterations, 1, 65535, "the limit; default 25"),
+    OPTION_NEGATED_FLAG("--no-early-stop", &given.early_stop, "run every iteration"),
+    OPTION_INT("--threads", "N", &given.threads, 0, 4096, "on the CPU; default all cores"),
+    OPTION_TEXT("--isa", "avx512|avx2|neon|generic", &given.isa,
+                "on the CPU; default the best that it has"),
+    {0},
+};
+
+const Option llr_options[] = {
+    OPTION_TITLE("LLRs"),
+    OPTION_CHOICE("--llr-sign", "zero|one", &llr_sign,
+                  "the bit that a positive LLR means; default zero"),
+    OPTION_REAL("--llr-step", "X", &given.llr_step, 1e-30, 1e30,
+                "the LLR of one integer step; default 0.25"),
+    {0},
+};
+
+#define OVERRIDE(field) settings.field = option_given(&given.field) ? given.field : settings.field
+
+ParitasDecoderSettings decoder_settings(void) {
+    ParitasDecoderSettings settings;
+    paritas_decoder_default_settings(&settings);
+    OVERRIDE(algorithm);
+    OVERRIDE(scale);
+    OVERRIDE(offset);
+    OVERRIDE(precision);
+    OVERRIDE(schedule);
+    OVERRIDE(row_order);
+    OVERRIDE(iterations);
+    OVERRIDE(early_stop);
+    OVERRIDE(threads);
+    OVERRIDE(isa);
+    OVERRIDE(llr_step);
+    settings.positive_is_one = llr_sign == 1;
+    settings.device = device_selector();
+    return settings;
+}
