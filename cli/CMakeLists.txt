@@ -6,3 +6,5 @@ set_target_properties(paritas_cli PROPERTIES OUTPUT_NAME paritas
                                              RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(paritas_cli PRIVATE .)
 target_link_libraries(paritas_cli PRIVATE paritas_static ${JANSSON_LIBRARY} m)
+target_compile_options(paritas_cli PRIVATE -ffunction-sections -fdata-sections)
+target_link_options(paritas_cli PRIVATE -Wl,--gc-sections)

@@ -1,5 +1,5 @@
-// Options as tables. A group is an array that starts with OPTION_TITLE and ends with {0}; each entry
-// points to the variable that it sets, whose initial value is the default.
+// Options as tables. A group is an array that starts with OPTION_TITLE and ends with {0}; each
+// entry points to the variable that it sets, whose initial value is the default.
 #pragma once
 
 #include <stdbool.h>
