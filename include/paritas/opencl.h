@@ -1,4 +1,5 @@
 // The OpenCL runtime: devices, kernels and memory. The OpenCL loader is opened on first use.
+// OpenCL does not survive fork(): in a child of a process that has used it, calls fail.
 #ifndef PARITAS_OPENCL_H
 #define PARITAS_OPENCL_H
 
@@ -30,8 +31,20 @@ typedef struct ParitasDeviceInfo {
     uint64_t local_bytes, global_bytes, max_buffer_bytes;
     bool has_fp16, has_fp64;
     int nvidia_capability; // 90 for compute capability 9.0; 0 on other drivers
+    int platform_index;    // in the list of paritas_list_platforms
+    bool shares_host_memory;
     uint64_t reserved[8];
 } ParitasDeviceInfo;
+
+typedef struct ParitasPlatformInfo {
+    char name[128], vendor[128], version[128];
+    int device_count; // 0 if its driver is broken or finds no hardware
+    uint64_t reserved[4];
+} ParitasPlatformInfo;
+
+// Fills up to `capacity` entries and sets `count` to the number of platforms: 0 without OpenCL.
+PARITAS_API ParitasStatus paritas_list_platforms(ParitasPlatformInfo *platforms, int capacity,
+                                                 int *count, ParitasError *error);
 
 // Fills up to `capacity` entries and sets `count` to the number of devices: 0 without OpenCL.
 PARITAS_API ParitasStatus paritas_list_devices(ParitasDeviceInfo *devices, int capacity, int *count,
@@ -41,8 +54,8 @@ PARITAS_API ParitasStatus paritas_list_devices(ParitasDeviceInfo *devices, int c
 // threads. It must outlive everything made from it.
 typedef struct ParitasDevice ParitasDevice;
 
-// `selector` is "opencl" or NULL (the best device), "gpu", "opencl:N", or part of a device's or
-// vendor's name.
+// `selector` is "opencl" or NULL (the best device), "gpu", "cpu", "accelerator", "opencl:N", or
+// part of a device's, vendor's or platform's name, in any case. The best match that opens is used.
 PARITAS_API ParitasStatus paritas_device_open(const char *selector, ParitasDevice **device,
                                               ParitasError *error);
 // Works on the caller's in-order queue and its context, and retains both.
@@ -61,6 +74,8 @@ PARITAS_API ParitasStatus paritas_buffer_create(ParitasDevice *device, size_t by
                                                 ParitasClMem *buffer, ParitasError *error);
 // Returns it to the pool. Work already in the device's queue may still use it.
 PARITAS_API void paritas_buffer_destroy(ParitasDevice *device, ParitasClMem buffer);
+// Frees the memory that waits in the pool.
+PARITAS_API void paritas_device_trim(ParitasDevice *device);
 // Both wait for the copy.
 PARITAS_API ParitasStatus paritas_buffer_write(ParitasDevice *device, ParitasClMem buffer,
                                                size_t offset, const void *host, size_t bytes,
@@ -106,7 +121,7 @@ typedef struct ParitasLaunch {
     size_t items[3]; // work-items in all; 0 for a dimension that is not used
     size_t group[3]; // work-items of one group; all 0 lets the driver choose
     const ParitasArgument *arguments;
-    int argument_count;
+    int argument_count; // 0 keeps the arguments of the last launch
 } ParitasLaunch;
 
 // Puts the kernel in the device's queue and returns. `event` may be NULL.

@@ -1,0 +1,122 @@
+// Kernels, launches and their timing.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "opencl/device.h"
+
+struct ParitasKernel {
+    ParitasDevice *device;
+    cl_kernel kernel;
+    cl_uint argument_count;
+    char name[64]; // for messages
+};
+
+ParitasStatus paritas_kernel_create(ParitasDevice *device, const ParitasKernelSource *source,
+                                    const char *name, ParitasKernel **kernel, char **log,
+                                    ParitasError *error) {
+    if (log)
+        *log = NULL;
+    PT_REQUIRE(device && source && name && kernel, error,
+               "the device, source, name or place for the kernel is NULL");
+    *kernel = NULL;
+    PT_TRY(pt_cl_usable(error));
+    const ClApi *cl = device->cl;
+    cl_program program = NULL;
+    PT_TRY(pt_program_get(device, source, &program, log, error));
+    cl_int code = CL_SUCCESS;
+    ParitasKernel made = {.device = device, .kernel = cl->clCreateKernel(program, name, &code)};
+    cl->clReleaseProgram(program);
+    PT_REQUIRE(code != CL_INVALID_KERNEL_NAME, error, "the program has no kernel \"%s\"", name);
+    PT_TRY(pt_cl_check(code, "create a kernel", error));
+    cl->clGetKernelInfo(made.kernel, CL_KERNEL_NUM_ARGS, sizeof made.argument_count,
+                        &made.argument_count, NULL);
+    snprintf(made.name, sizeof made.name, "%s", name);
+    *kernel = malloc(sizeof made);
+    if (!*kernel) {
+        cl->clReleaseKernel(made.kernel);
+        return PT_OUT_OF_MEMORY(error);
+    }
+    **kernel = made;
+    return PARITAS_OK;
+}
+
+void paritas_kernel_destroy(ParitasKernel *kernel) {
+    if (kernel && pt_cl_usable(NULL) == PARITAS_OK)
+        kernel->device->cl->clReleaseKernel(kernel->kernel);
+    free(kernel);
+}
+
+cl_kernel paritas_kernel_cl_kernel(const ParitasKernel *kernel) {
+    return kernel->kernel;
+}
+
+static ParitasStatus set_arguments(ParitasKernel *kernel, const ParitasLaunch *launch,
+                                   ParitasError *error) {
+    const int count = launch->argument_count;
+    PT_REQUIRE(count == 0 || count == (int)kernel->argument_count, error,
+               "the kernel %s takes %u arguments, not %d", kernel->name, kernel->argument_count,
+               count);
+    for (int i = 0; i < count; i++) {
+        const cl_int code = kernel->device->cl->clSetKernelArg(
+            kernel->kernel, (cl_uint)i, launch->arguments[i].size, launch->arguments[i].value);
+        if (code != CL_SUCCESS) {
+            char what[128];
+            snprintf(what, sizeof what, "set argument %d of the kernel %s", i, kernel->name);
+            return pt_cl_check(code, what, error);
+        }
+    }
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_kernel_enqueue(ParitasKernel *kernel, cl_command_queue queue,
+                                const ParitasLaunch *launch, cl_uint wait_count,
+                                const cl_event *wait_for, cl_event *event, ParitasError *error) {
+    PT_TRY(pt_cl_usable(error));
+    const size_t *items = launch->items;
+    const size_t *group = launch->group[0] ? launch->group : NULL;
+    const cl_uint dimensions = 1 + (items[1] > 0) + (items[2] > 0);
+    for (cl_uint i = 0; i < dimensions; i++) {
+        PT_REQUIRE(items[i] > 0, error, "the launch has no work-items in dimension %u", i);
+        PT_REQUIRE(!group || (group[i] > 0 && items[i] % group[i] == 0), error,
+                   "%zu work-items in dimension %u do not divide into groups of %zu", items[i], i,
+                   group[i]);
+    }
+    PT_TRY(set_arguments(kernel, launch, error));
+    const cl_int code = kernel->device->cl->clEnqueueNDRangeKernel(
+        queue, kernel->kernel, dimensions, NULL, items, group, wait_count, wait_for, event);
+    if (code == CL_SUCCESS)
+        return PARITAS_OK;
+    char what[128];
+    snprintf(what, sizeof what, "launch the kernel %s", kernel->name);
+    return pt_cl_check(code, what, error);
+}
+
+ParitasStatus paritas_kernel_launch(ParitasKernel *kernel, const ParitasLaunch *launch,
+                                    cl_event *event, ParitasError *error) {
+    return pt_kernel_enqueue(kernel, kernel->device->queue, launch, 0, NULL, event, error);
+}
+
+static ParitasStatus time_event(const ClApi *cl, cl_event event, double *seconds,
+                                ParitasError *error) {
+    PT_TRY(pt_cl_check(cl->clWaitForEvents(1, &event), "finish the queued work", error));
+    if (!seconds)
+        return PARITAS_OK;
+    const cl_profiling_info moments[] = {CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
+    cl_ulong nanoseconds[2] = {0};
+    for (int i = 0; i < 2; i++)
+        PT_TRY(pt_cl_check(
+            cl->clGetEventProfilingInfo(event, moments[i], sizeof(cl_ulong), &nanoseconds[i], NULL),
+            "time an event (its queue needs CL_QUEUE_PROFILING_ENABLE)", error));
+    *seconds = 1e-9 * (double)(nanoseconds[1] - nanoseconds[0]);
+    return PARITAS_OK;
+}
+
+ParitasStatus paritas_event_finish(ParitasDevice *device, cl_event event, double *seconds,
+                                   ParitasError *error) {
+    PT_TRY(pt_cl_usable(error));
+    PT_REQUIRE(event, error, "the event is NULL");
+    const ParitasStatus status = time_event(device->cl, event, seconds, error);
+    device->cl->clReleaseEvent(event);
+    return status;
+}

@@ -1,0 +1,217 @@
+// The pool of device buffers, pinned host memory, and copies.
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "opencl/device.h"
+
+enum { GRANULE = 256, MAX_IDLE_BLOCKS = 64 };
+
+static void push(Block **list, Block *block) {
+    block->next = *list;
+    *list = block;
+}
+
+static Block *unlink_block(Block **link) {
+    Block *block = *link;
+    if (block)
+        *link = block->next;
+    return block;
+}
+
+static uint64_t total_bytes(const Block *list) {
+    uint64_t bytes = 0;
+    for (; list; list = list->next)
+        bytes += list->bytes;
+    return bytes;
+}
+
+static void release_block(ParitasDevice *device, Block *block) {
+    if (block->host)
+        device->cl->clEnqueueUnmapMemObject(device->queue, block->buffer, block->host, 0, NULL,
+                                            NULL);
+    device->cl->clReleaseMemObject(block->buffer);
+    free(block);
+}
+
+// Keeps the newest blocks that fit in `budget` bytes.
+static void trim(ParitasDevice *device, Block **list, uint64_t budget) {
+    for (int kept = 0; *list;) {
+        if ((*list)->bytes > budget || kept == MAX_IDLE_BLOCKS) {
+            release_block(device, unlink_block(list));
+            continue;
+        }
+        budget -= (*list)->bytes;
+        list = &(*list)->next;
+        kept++;
+    }
+}
+
+// The smallest idle block that is large enough and wastes at most half of itself.
+static Block *take_idle(ParitasDevice *device, size_t bytes) {
+    Block **best = NULL;
+    for (Block **link = &device->idle; *link; link = &(*link)->next)
+        if ((*link)->bytes >= bytes && (*link)->bytes / 2 <= bytes &&
+            (!best || (*link)->bytes < (*best)->bytes))
+            best = link;
+    return best ? unlink_block(best) : NULL;
+}
+
+static ParitasStatus new_block(ParitasDevice *device, cl_mem_flags flags, size_t bytes,
+                               Block **block, ParitasError *error) {
+    cl_int code = CL_SUCCESS;
+    cl_mem buffer = device->cl->clCreateBuffer(device->context, flags, bytes, NULL, &code);
+    PT_TRY(pt_cl_check(code, "allocate memory", error));
+    *block = malloc(sizeof **block);
+    if (!*block) {
+        device->cl->clReleaseMemObject(buffer);
+        return PT_OUT_OF_MEMORY(error);
+    }
+    **block = (Block){.buffer = buffer, .bytes = bytes};
+    return PARITAS_OK;
+}
+
+static ParitasStatus lend(ParitasDevice *device, size_t bytes, cl_mem *buffer,
+                          ParitasError *error) {
+    Block *block = take_idle(device, bytes);
+    if (!block) {
+        // Drivers allocate on first use, too late for a clear message, so the pool keeps count.
+        const uint64_t needed = total_bytes(device->lent) + bytes;
+        if (needed > device->info.global_bytes)
+            return PT_FAIL(error, PARITAS_ERROR_MEMORY,
+                           "%.1f MB of device memory are needed, but %s has %.1f MB",
+                           1e-6 * (double)needed, device->info.name,
+                           1e-6 * (double)device->info.global_bytes);
+        trim(device, &device->idle, (device->info.global_bytes - needed) / 2);
+        PT_TRY(new_block(device, CL_MEM_READ_WRITE, bytes, &block, error));
+    }
+    push(&device->lent, block);
+    *buffer = block->buffer;
+    return PARITAS_OK;
+}
+
+static ParitasStatus allocation_size(const ParitasDevice *device, size_t *bytes,
+                                     ParitasError *error) {
+    PT_TRY(pt_cl_usable(error));
+    const uint64_t limit = device->info.max_buffer_bytes;
+    if (*bytes > limit)
+        return PT_FAIL(error, PARITAS_ERROR_MEMORY,
+                       "a buffer of %.1f MB is needed, but the largest that the memory of %s "
+                       "allows is %.1f MB",
+                       1e-6 * (double)*bytes, device->info.name, 1e-6 * (double)limit);
+    *bytes = PT_MIN(PT_ROUND_UP(PT_MAX(*bytes, 1), GRANULE), limit);
+    return PARITAS_OK;
+}
+
+ParitasStatus paritas_buffer_create(ParitasDevice *device, size_t bytes, cl_mem *buffer,
+                                    ParitasError *error) {
+    *buffer = NULL;
+    PT_TRY(allocation_size(device, &bytes, error));
+    pthread_mutex_lock(&device->lock);
+    const ParitasStatus status = lend(device, bytes, buffer, error);
+    pthread_mutex_unlock(&device->lock);
+    return status;
+}
+
+void paritas_buffer_destroy(ParitasDevice *device, cl_mem buffer) {
+    if (!buffer || pt_cl_usable(NULL) != PARITAS_OK)
+        return;
+    pthread_mutex_lock(&device->lock);
+    Block **link = &device->lent;
+    while (*link && (*link)->buffer != buffer)
+        link = &(*link)->next;
+    if (*link)
+        push(&device->idle, unlink_block(link));
+    trim(device, &device->idle, device->info.global_bytes / 4);
+    pthread_mutex_unlock(&device->lock);
+}
+
+void paritas_device_trim(ParitasDevice *device) {
+    if (pt_cl_usable(NULL) != PARITAS_OK)
+        return;
+    pthread_mutex_lock(&device->lock);
+    trim(device, &device->idle, 0);
+    pthread_mutex_unlock(&device->lock);
+}
+
+void pt_blocks_release(ParitasDevice *device) {
+    trim(device, &device->idle, 0);
+    trim(device, &device->lent, 0);
+    trim(device, &device->pinned, 0);
+}
+
+ParitasStatus pt_buffer_holds(const ParitasDevice *device, cl_mem buffer, size_t offset,
+                              size_t bytes, const char *what, ParitasError *error) {
+    PT_TRY(pt_cl_usable(error));
+    PT_REQUIRE(buffer, error, "%s is NULL", what);
+    size_t size = 0;
+    PT_TRY(
+        pt_cl_check(device->cl->clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL),
+                    "examine a buffer", error));
+    PT_REQUIRE(offset <= size && bytes <= size - offset, error,
+               "%s holds %zu bytes, too few for %zu at offset %zu", what, size, bytes, offset);
+    return PARITAS_OK;
+}
+
+ParitasStatus paritas_buffer_write(ParitasDevice *device, cl_mem buffer, size_t offset,
+                                   const void *host, size_t bytes, ParitasError *error) {
+    PT_TRY(pt_buffer_holds(device, buffer, offset, bytes, "the buffer", error));
+    if (bytes == 0)
+        return PARITAS_OK;
+    return pt_cl_check(device->cl->clEnqueueWriteBuffer(device->queue, buffer, CL_TRUE, offset,
+                                                        bytes, host, 0, NULL, NULL),
+                       "copy to the device", error);
+}
+
+ParitasStatus paritas_buffer_read(ParitasDevice *device, cl_mem buffer, size_t offset, void *host,
+                                  size_t bytes, ParitasError *error) {
+    PT_TRY(pt_buffer_holds(device, buffer, offset, bytes, "the buffer", error));
+    if (bytes == 0)
+        return PARITAS_OK;
+    return pt_cl_check(device->cl->clEnqueueReadBuffer(device->queue, buffer, CL_TRUE, offset,
+                                                       bytes, host, 0, NULL, NULL),
+                       "copy from the device", error);
+}
+
+ParitasStatus paritas_pinned_create(ParitasDevice *device, size_t bytes, void **host,
+                                    ParitasError *error) {
+    *host = NULL;
+    PT_TRY(allocation_size(device, &bytes, error));
+    Block *block = NULL;
+    PT_TRY(new_block(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &block, error));
+    cl_int code = CL_SUCCESS;
+    *host = block->host =
+        device->cl->clEnqueueMapBuffer(device->queue, block->buffer, CL_TRUE,
+                                       CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code);
+    if (code != CL_SUCCESS) {
+        release_block(device, block);
+        return pt_cl_check(code, "pin host memory", error);
+    }
+    pthread_mutex_lock(&device->lock);
+    push(&device->pinned, block);
+    pthread_mutex_unlock(&device->lock);
+    return PARITAS_OK;
+}
+
+void paritas_pinned_destroy(ParitasDevice *device, void *host) {
+    if (!host || pt_cl_usable(NULL) != PARITAS_OK)
+        return;
+    pthread_mutex_lock(&device->lock);
+    Block **link = &device->pinned;
+    while (*link && (*link)->host != host)
+        link = &(*link)->next;
+    if (*link)
+        release_block(device, unlink_block(link));
+    pthread_mutex_unlock(&device->lock);
+}
+
+bool pt_is_pinned(ParitasDevice *device, const void *host, size_t bytes) {
+    bool found = false;
+    pthread_mutex_lock(&device->lock);
+    for (const Block *block = device->pinned; block && !found; block = block->next) {
+        const uintptr_t offset = (uintptr_t)host - (uintptr_t)block->host;
+        found = offset <= block->bytes && bytes <= block->bytes - offset;
+    }
+    pthread_mutex_unlock(&device->lock);
+    return found;
+}
