@@ -2,6 +2,7 @@
 #ifndef PARITAS_H
 #define PARITAS_H
 
+#include "paritas/channel.h"
 #include "paritas/code.h"
 #include "paritas/decoder.h"
 #include "paritas/file.h"

@@ -1,0 +1,87 @@
+#include "sim/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+
+enum { MAX_BYTES = 64 << 20 };
+
+static ParitasStatus read_stream(FILE *stream, const char *path, char *text, ParitasError *error) {
+    const size_t length = fread(text, 1, MAX_BYTES + 1, stream);
+    PT_REQUIRE(!ferror(stream), error, "cannot read %s: %s", path, strerror(errno));
+    PT_REQUIRE(!memchr(text, 0, length), error, "%s is not text in ASCII or UTF-8", path);
+    PT_REQUIRE(length <= MAX_BYTES, error, "%s is beyond the limit of 64 MiB", path);
+    text[length] = 0;
+    if (!strncmp(text, "\xef\xbb\xbf", 3))
+        memmove(text, text + 3, length - 2);
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_sim_read_text(const char *path, char **text, ParitasError *error) {
+    FILE *stream = fopen(path, "rbe");
+    PT_REQUIRE(stream, error, "cannot open %s: %s", path, strerror(errno));
+    char *buffer = malloc(MAX_BYTES + 1);
+    const ParitasStatus status =
+        buffer ? read_stream(stream, path, buffer, error) : PT_OUT_OF_MEMORY(error);
+    (void)fclose(stream);
+    if (status == PARITAS_OK)
+        *text = buffer;
+    else
+        free(buffer);
+    return status;
+}
+
+static char *trim(char *text) {
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        text[--length] = 0;
+    return text + strspn(text, " \t");
+}
+
+char *pt_sim_next_line(char **rest) {
+    char *line = *rest;
+    if (!*line)
+        return NULL;
+    char *end = line + strcspn(line, "\r\n");
+    *rest = end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
+    *end = 0;
+    return trim(line);
+}
+
+static char *unquote(char *field) {
+    const size_t length = strlen(field);
+    if (length < 2 || field[0] != '"' || field[length - 1] != '"')
+        return field;
+    field[length - 1] = 0;
+    return field + 1;
+}
+
+int pt_sim_split_fields(char *line, char **fields, int capacity) {
+    const char *separator = strchr(line, '\t')  ? "\t"
+                            : strchr(line, ';') ? ";"
+                            : strchr(line, ',') ? ","
+                                                : " ";
+    int count = 0;
+    for (char *field; (field = strsep(&line, separator));) {
+        if (!*field && *separator == ' ')
+            continue;
+        if (count < capacity)
+            fields[count] = unquote(trim(field));
+        count++;
+    }
+    return count;
+}
+
+bool pt_sim_parse_number(const char *text, double *value) {
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    char *end;
+    *value = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return end != text && !*end && isfinite(*value);
+}
