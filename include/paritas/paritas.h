@@ -7,6 +7,7 @@
 #include "paritas/decoder.h"
 #include "paritas/file.h"
 #include "paritas/opencl.h"
+#include "paritas/plot.h"
 #include "paritas/status.h"
 
 #endif

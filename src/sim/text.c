@@ -2,12 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/error.h"
 
 enum { MAX_BYTES = 64 << 20 };
@@ -79,9 +79,9 @@ int pt_sim_split_fields(char *line, char **fields, int capacity) {
 }
 
 bool pt_sim_parse_number(const char *text, double *value) {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    const locale_t previous = pt_enter_c_locale();
     char *end;
-    *value = strtod_l(text, &end, plain);
-    freelocale(plain);
+    *value = strtod(text, &end);
+    pt_leave_c_locale(previous);
     return end != text && !*end && isfinite(*value);
 }
