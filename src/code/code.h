@@ -55,4 +55,47 @@ struct ParitasCode {
     // Filler and shortened columns, which are 0. Rising.
     ColumnRun *known;
     int32_t known_runs;
+    // What a standard says of the code. Both are 0 where elimination must find out.
+    int32_t message_columns; // the first ones, less those that are known
+    int32_t rank;
+    // Or NULL: the first row of each circulant of a standard's generator, by parity block and then
+    // message block, in whole words, from lane 0 in the highest bit.
+    const uint64_t *generator;
+    struct CodeCache *cache;
 };
+
+// The message columns, rising. Like paritas_code_message, but builds no list of single positions.
+ParitasStatus pt_code_message_runs(const ParitasCode *code, const ColumnRun **runs, int32_t *count,
+                                   ParitasError *error);
+
+// The columns of one row of H, in no order; returns their number, at most the block row's degree.
+int32_t pt_graph_row(const Graph *graph, int32_t row, int32_t *columns);
+
+// With row_at and column_at, lane t of block row j is row t * rows + j of H, and the last `rows`
+// block columns are interleaved in the same way. No other order occurs.
+static inline int32_t pt_column_at(const Graph *graph, int32_t position) {
+    return graph->column_at ? graph->column_at[position] : position;
+}
+
+// The first `rows` block rows of NR base graph 1 or 2, whose last `filler` message bits are known.
+// All other columns but the first 2z are sent.
+ParitasStatus pt_nr_code_create(int graph, int32_t z, int32_t rows, int32_t filler,
+                                ParitasCode **code, ParitasError *error);
+// TS 38.212, 7.2.2: the base graph for a payload and a code rate.
+int pt_nr_base_graph(int64_t payload_bits, double rate);
+// TS 38.212, 5.2.2: Z for code blocks of K' bits out of B; 0 if they are too long.
+int32_t pt_nr_lifting(int graph, int64_t total_bits, int32_t block_bits);
+// The set of shifts for a lifting size, or -1 if NR has no such size.
+int pt_nr_shift_set(int32_t z);
+
+enum { PT_NR_MAX_LIFTING = 384 };
+
+// A graph with its own storage, so it cannot be copied.
+typedef struct NrGraph {
+    Graph graph;
+    int32_t row_start[47];
+    GraphEdge edges[316];
+} NrGraph;
+
+// The arguments must be valid.
+void pt_nr_fill_graph(NrGraph *filled, int graph, int32_t z, int32_t rows);
