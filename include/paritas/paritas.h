@@ -10,5 +10,6 @@
 #include "paritas/opencl.h"
 #include "paritas/plot.h"
 #include "paritas/status.h"
+#include "paritas/tuning.h"
 
 #endif
