@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <stdnoreturn.h>
+#include <sys/param.h> // MIN and MAX
 
 #include "paritas/paritas.h"
 
@@ -17,6 +18,7 @@ typedef enum ExitStatus {
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#define PACKED_BYTES(bits) (((bits) + 7) / 8)
 
 // The last argument of library calls: check(paritas_call(..., &cli_error)).
 extern ParitasError cli_error;

@@ -26,6 +26,9 @@ typedef struct FrameFile {
 extern const Option frame_options[];
 extern FrameFile input_file, output_file;
 
+// Fails if both paths lead to one file. Either may be NULL.
+void refuse_overwriting(const char *output, const char *other);
+
 typedef enum FrameKind { FRAME_BITS, FRAME_LLRS } FrameKind;
 
 typedef struct FrameReader FrameReader;

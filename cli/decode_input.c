@@ -1,0 +1,128 @@
+#include "decode_input.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "batch_memory.h"
+#include "output.h"
+
+// A CPU thread's share stays in its cache between reading and decoding.
+enum { BYTES_PER_THREAD = 1 << 19, MAX_CPU_BYTES = 32 << 20, MAX_DEVICE_BYTES = 256 << 20 };
+
+void decode_input_open(DecodeInput *input, const ParitasCode *code, const FrameFile *syndromes,
+                       double crossover, ParitasDecoderSettings *settings) {
+    const ParitasCodeInfo *info = paritas_code_info(code);
+    const bool hard = !isnan(crossover);
+    *input = (DecodeInput){.n = info->n};
+    input->frames = reader_open(&input_file, hard ? FRAME_BITS : FRAME_LLRS, input->n);
+    if (syndromes)
+        input->syndromes = reader_open(syndromes, FRAME_BITS, info->rows);
+    if (hard)
+        input->hard_llr =
+            (float)(log1p(-crossover) - log(crossover)) * (settings->positive_is_one ? -1 : 1);
+    settings->llr_type = hard ? PARITAS_LLR_FLOAT32 : reader_llr_type(input->frames);
+    settings->syndromes = syndromes != NULL;
+    settings->expected_frames =
+        reader_expected_frames(syndromes ? input->syndromes : input->frames);
+}
+
+void decode_input_start(DecodeInput *input, const ParitasDecoderInfo *decoder) {
+    const size_t bytes = input->llr_bytes = decoder->input_bytes;
+    const size_t all_bytes = bytes + decoder->output_bytes + sizeof(ParitasFrameResult);
+    const size_t wanted =
+        MAX(decoder->batch_frames, (size_t)decoder->threads * BYTES_PER_THREAD / all_bytes);
+    const size_t limit = (decoder->opencl_device ? MAX_DEVICE_BYTES : MAX_CPU_BYTES) / all_bytes;
+    input->capacity = MAX(MIN(wanted, limit), 1);
+    input->pinned_for = decoder->opencl_device;
+    input->llrs = batch_allocate(input->pinned_for, input->capacity, bytes);
+    if (input->hard_llr != 0)
+        input->hard_bits = allocate(input->capacity, PACKED_BYTES(input->n));
+    if (input->syndromes) {
+        input->syndrome_bits = allocate(input->capacity, reader_frame_bytes(input->syndromes));
+        input->first_frame = allocate(1, bytes);
+    }
+}
+
+static void warn_of_hard_bits(const DecodeInput *input) {
+    const ParitasLlrType type = reader_llr_type(input->frames);
+    const ParitasNpyHeader item = {
+        .kind = type == PARITAS_LLR_INT8 || type == PARITAS_LLR_INT16 ? 'i' : 'f',
+        .item_size = (int)(input->llr_bytes / input->n)};
+    bool has_one = false;
+    for (size_t i = 0; i < input->n; i++) {
+        double value = 0;
+        paritas_npy_to_double(&item, input->llrs + i * item.item_size, 1, &value);
+        if (value != 0 && value != 1)
+            return;
+        has_one |= value == 1;
+    }
+    if (has_one)
+        notice("the first frame holds only 0 and 1, which are read as LLRs; hard bits take "
+               "--crossover P");
+}
+
+static void soften(const DecodeInput *input, size_t frames, float *llrs) {
+    const float llr_of[] = {input->hard_llr, -input->hard_llr};
+    for (size_t frame = 0; frame < frames; frame++) {
+        const uint8_t *bits = input->hard_bits + frame * PACKED_BYTES(input->n);
+        for (size_t i = 0; i < input->n; i++)
+            *llrs++ = llr_of[bits[i / 8] >> (7 - i % 8) & 1];
+    }
+}
+
+// Puts up to `wanted` frames after the first `first` of the batch.
+static size_t read_llrs(DecodeInput *input, size_t first, size_t wanted) {
+    void *llrs = input->llrs + first * input->llr_bytes;
+    const size_t count =
+        reader_read(input->frames, input->hard_bits ? input->hard_bits : llrs, wanted);
+    if (input->hard_bits)
+        soften(input, count, llrs);
+    if (input->frames_read == 0 && count > 0) {
+        if (input->first_frame)
+            memcpy(input->first_frame, llrs, input->llr_bytes);
+        if (!input->hard_bits)
+            warn_of_hard_bits(input);
+    }
+    input->frames_read += count;
+    return count;
+}
+
+static void read_with_syndromes(DecodeInput *input, ParitasBatch *batch) {
+    batch->syndromes = input->syndrome_bits;
+    batch->frames = reader_read(input->syndromes, input->syndrome_bits, input->capacity);
+    if (batch->frames == 0 && read_llrs(input, 0, 1) > 0)
+        fail_input("the input has more frames than there are syndromes (%" PRIu64 ")",
+                   input->frames_read - 1);
+    for (size_t have = 0; have < batch->frames && !batch->shared_llrs;) {
+        const size_t count = read_llrs(input, have, batch->frames - have);
+        if (count == 0 && input->frames_read != 1)
+            fail_input("the input ends after %" PRIu64 " frames, before the syndromes do; give one "
+                       "frame for each syndrome, or one for all",
+                       input->frames_read);
+        batch->shared_llrs = count == 0;
+        have += count;
+    }
+    if (batch->shared_llrs)
+        batch->llrs = input->first_frame;
+}
+
+bool decode_input_read(DecodeInput *input, ParitasBatch *batch) {
+    batch->llrs = input->llrs;
+    batch->shared_llrs = false;
+    if (input->syndromes)
+        read_with_syndromes(input, batch);
+    else
+        batch->frames = read_llrs(input, 0, input->capacity);
+    return batch->frames > 0;
+}
+
+bool decode_input_close(DecodeInput *input) {
+    batch_free(input->pinned_for, input->llrs);
+    free(input->hard_bits);
+    free(input->syndrome_bits);
+    free(input->first_frame);
+    const bool whole_syndromes = !input->syndromes || reader_close(input->syndromes);
+    return reader_close(input->frames) && whole_syndromes;
+}

@@ -1,0 +1,28 @@
+// The batches that `decode` reads: LLRs or hard bits, and perhaps a syndrome for each frame.
+#pragma once
+
+#include "frames/frames.h"
+
+typedef struct DecodeInput {
+    size_t n;
+    FrameReader *frames;
+    FrameReader *syndromes; // may be NULL
+    float hard_llr;         // of a hard 0; zero if the input holds LLRs
+
+    ParitasDevice *pinned_for;
+    size_t capacity, llr_bytes;
+    uint8_t *llrs, *syndrome_bits;
+    uint8_t *hard_bits, *first_frame;
+    uint64_t frames_read;
+} DecodeInput;
+
+// Opens -i and `syndromes`, which may be NULL, and tells `settings` what they hold. `crossover` is
+// NaN unless the input is hard bits.
+void decode_input_open(DecodeInput *input, const ParitasCode *code, const FrameFile *syndromes,
+                       double crossover, ParitasDecoderSettings *settings);
+// Makes room for batches that suit the decoder.
+void decode_input_start(DecodeInput *input, const ParitasDecoderInfo *decoder);
+// Fills the input side of `batch`. Returns false at the end.
+bool decode_input_read(DecodeInput *input, ParitasBatch *batch);
+// Returns false if a file ended in the middle of a frame.
+bool decode_input_close(DecodeInput *input);

@@ -1,0 +1,21 @@
+// An input file or pipe, read without buffering so that a frame is seen as soon as it arrives.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+typedef struct Source {
+    FILE *stream;
+    const char *name;
+    bool regular;
+    bool ended;
+    uint64_t size; // of a regular file
+} Source;
+
+Source source_open(const char *path);
+void source_close(Source *source);
+// Waits for some bytes, and returns their number; 0 at the end.
+size_t source_read(Source *source, void *bytes, size_t capacity);
+// Whether source_read would return at once.
+bool source_is_ready(const Source *source);
