@@ -1,5 +1,3 @@
-find_library(JANSSON_LIBRARY jansson REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(paritas_cli ${sources})
 set_target_properties(paritas_cli PROPERTIES OUTPUT_NAME paritas

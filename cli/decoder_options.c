@@ -8,7 +8,7 @@ const Option decoder_options[] = {
     OPTION_TITLE("Decoder"),
     OPTION_CHOICE("--algorithm", "min-sum|sum-product", &given.algorithm,
                   "default min-sum, with the best row order and weights known"),
-    OPTION_REAL("--scale", "A", &given.scale, 0, 1e6, "selects textbook normalised min-sum"),
+    OPTION_REAL("--scale", "A", &given.scale, 0, 1, "selects textbook normalised min-sum"),
     OPTION_REAL("--offset", "B", &given.offset, 0, 1e30,
                 "selects textbook offset min-sum; in LLR units"),
     OPTION_CHOICE("--precision", "fast|float32|float64", &given.precision,
@@ -27,7 +27,7 @@ const Option llr_options[] = {
     OPTION_TITLE("LLRs"),
     OPTION_CHOICE("--llr-sign", "zero|one", &llr_sign,
                   "the bit that a positive LLR means; default zero"),
-    OPTION_REAL("--llr-step", "X", &given.llr_step, 1e-30, 1e30,
+    OPTION_REAL("--llr-step", "X", &given.llr_step, 1e-20, 1e20,
                 "the LLR of one integer step; default 0.25"),
     {0},
 };

@@ -1,0 +1,8 @@
+# Each test_NAME.py here is one test, cli_NAME. `make test` puts pytest into .venv.
+find_program(PARITAS_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin REQUIRED)
+file(GLOB scripts CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE ".*/test_(.+)\\.py" "cli_\\1" name ${script})
+  add_test(NAME ${name} COMMAND ${PARITAS_PYTHON} -m pytest -q -rs -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PARITAS_PROGRAM=$<TARGET_FILE:paritas_cli>)
+endforeach()
