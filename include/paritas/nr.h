@@ -74,7 +74,7 @@ PARITAS_API ParitasStatus paritas_nr_geometry(const ParitasNrFormat *format,
 
 // Sending
 
-// One thread at a time may use an encoder. It serves every size, and allocates nothing once made.
+// One thread at a time may use an encoder. It serves every size.
 typedef struct ParitasNrEncoder ParitasNrEncoder;
 
 PARITAS_API ParitasStatus paritas_nr_encoder_create(ParitasNrEncoder **encoder,
@@ -102,12 +102,13 @@ PARITAS_API ParitasStatus paritas_nr_encode_word(ParitasNrEncoder *encoder,
 // Receiving
 
 typedef struct ParitasNrSettings {
-    // Read: iterations, early_stop, scale, offset, row_order, llr_type (not float16), llr_step,
-    // positive_is_one, device, opencl_device, threads and isa. "auto" means the CPU. Any other
-    // algorithm, precision or schedule than the default is refused.
+    // As in decoder.h, but "auto" means the CPU, and output, syndromes and count_errors are not
+    // read. Only default min-sum has the fast paths: with any other rule, precision, schedule, row
+    // order or tuning, each change of shape allocates, and may build a kernel.
     ParitasDecoderSettings decoder;
     int32_t max_code_blocks; // of one slot; default 1024
     int32_t max_coded_bits;  // of one slot; default PARITAS_NR_MAX_CODED_BITS
+    int32_t max_harq_blocks; // of all HARQ buffers on an OpenCL device, 50 KB each; default 2048
     uint64_t reserved[8];
 } ParitasNrSettings;
 
@@ -134,7 +135,9 @@ PARITAS_API ParitasStatus paritas_nr_harq_create(ParitasNrDecoder *decoder, int3
                                                  int16_t *soft, ParitasNrHarq **harq,
                                                  ParitasError *error);
 PARITAS_API void paritas_nr_harq_destroy(ParitasNrHarq *harq);
-// Replaces `path` whole or not at all. Any decoder with the same type of LLR can load it.
+// Forgets everything, as `new_data` does.
+PARITAS_API void paritas_nr_harq_clear(ParitasNrHarq *harq);
+// Replaces `path` whole or not at all. Any decoder can load it.
 PARITAS_API ParitasStatus paritas_nr_harq_save(const ParitasNrHarq *harq, const char *path,
                                                ParitasError *error);
 // A file that is refused leaves `harq` as it was.
@@ -203,14 +206,15 @@ typedef struct ParitasNrHost {
 // One code block, for callers who keep HARQ state by themselves. Start from {0}.
 typedef struct ParitasNrBlockReception {
     ParitasNrBlock block;
-    const void *llrs; // E of them, int16 or int8 as the settings say
+    const void *llrs;        // E of them; positive means 0 whatever the settings say
+    ParitasLlrType llr_type; // int16 or int8
     // The LLRs are instead the first E values of the circular buffer, and rv and qm are not read.
     bool in_buffer_order;
     bool new_data;      // clears `soft` first
     int16_t *soft;      // N values that the LLRs are added to; may be NULL
     int32_t iterations; // 0 for the decoder's limit
     ParitasNrHost host;
-    uint8_t *bits;               // out: K bits
+    uint8_t *bits;               // out: K' bits
     ParitasNrBlockResult result; // out
     uint64_t reserved[4];
 } ParitasNrBlockReception;

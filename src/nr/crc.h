@@ -1,0 +1,29 @@
+// The CRCs of TS 38.212: they start from zero, take the first bit first and are not inverted.
+#pragma once
+
+#include "paritas/nr.h"
+
+// Polynomials and remainders are kept in the top bits of a word, so one code serves every width.
+typedef struct Crc {
+    uint32_t polynomial;    // without its leading term
+    uint32_t table[8][256]; // a byte followed by 0 to 7 zero bytes
+    uint64_t fold[2][2];    // x^n and x^(n + 64), for n = 128 and 512
+    bool carryless;         // the CPU can fold
+} Crc;
+
+typedef struct Crcs {
+    Crc of[PARITAS_NR_NO_CRC];
+} Crcs;
+
+void pt_crcs_init(Crcs *crcs);
+
+// The CRC of packed bits, in the top bits of the result. It is 0 if they end with their own CRC.
+uint32_t pt_crc(const Crc *crc, const uint8_t *bits, size_t count);
+
+static inline int32_t pt_crc_bits(ParitasNrCrc crc) {
+    return crc == PARITAS_NR_NO_CRC ? 0 : crc == PARITAS_NR_CRC16 ? 16 : 24;
+}
+
+static inline uint32_t pt_crc_times_x(uint32_t polynomial, uint32_t remainder) {
+    return remainder << 1 ^ (remainder >> 31 ? polynomial : 0);
+}

@@ -1,0 +1,70 @@
+#include "nr/rate_match.h"
+
+#include <endian.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "nr/bits.h"
+
+enum { MAX_QM = 8, CHUNK_SYMBOLS = 8192, ROW_BYTES = CHUNK_SYMBOLS / 8 };
+
+void pt_rate_matcher_init(RateMatcher *matcher) {
+    for (int qm = 2; qm <= MAX_QM; qm += 2) {
+        uint64_t *spread = matcher->spread[qm / 2 - 1];
+        spread[0] = 0;
+        for (int byte = 1; byte < 256; byte++)
+            spread[byte] = spread[byte & (byte - 1)] | 1ULL
+                                                           << (63 - (7 - __builtin_ctz(byte)) * qm);
+    }
+}
+
+static void select_bits(const Ring *ring, const uint8_t *word, int32_t punctured, int32_t first,
+                        int32_t count, uint8_t *to, size_t offset) {
+    for (int32_t done = 0; done < count;) {
+        const Span span = pt_ring_span(ring, first + done, count - done);
+        pt_append_bits(to, offset + done, word, punctured + span.position, span.length);
+        done += span.length;
+    }
+}
+
+// A byte from each row makes eight symbols. Writes up to 6 bytes too many.
+static inline __attribute__((always_inline)) void
+interleave(const RateMatcher *matcher, int qm, const uint8_t *rows, size_t bytes, uint8_t *to) {
+    const uint64_t *spread = matcher->spread[qm / 2 - 1];
+    for (size_t i = 0; i < bytes; i++, to += qm) {
+        uint64_t symbols = 0;
+#pragma GCC unroll 8
+        for (int row = 0; row < qm; row++)
+            symbols |= spread[rows[row * ROW_BYTES + i]] >> row;
+        symbols = htobe64(symbols);
+        memcpy(to, &symbols, sizeof symbols);
+    }
+}
+
+void pt_rate_match(const RateMatcher *matcher, const ParitasNrBlock *block, const uint8_t *word,
+                   uint8_t *coded, size_t offset) {
+    const Ring ring = pt_ring(block);
+    const int32_t qm = block->qm, symbols = block->coded_bits / qm;
+    const int32_t punctured = PT_NR_PUNCTURED_COLUMNS * block->lifting;
+    if (qm == 1) {
+        select_bits(&ring, word, punctured, 0, symbols, coded, offset);
+        return;
+    }
+    uint8_t rows[MAX_QM * ROW_BYTES], chunk[MAX_QM * ROW_BYTES];
+    for (int32_t first = 0; first < symbols; first += CHUNK_SYMBOLS) {
+        const int32_t count = PT_MIN(CHUNK_SYMBOLS, symbols - first);
+        const size_t bytes = pt_packed_bytes(count);
+        for (int32_t row = 0; row < qm; row++)
+            select_bits(&ring, word, punctured, row * symbols + first, count,
+                        rows + row * ROW_BYTES, 0);
+        if (qm == 2)
+            interleave(matcher, 2, rows, bytes, chunk);
+        else if (qm == 4)
+            interleave(matcher, 4, rows, bytes, chunk);
+        else if (qm == 6)
+            interleave(matcher, 6, rows, bytes, chunk);
+        else
+            interleave(matcher, 8, rows, bytes, chunk);
+        pt_append_bits(coded, offset + (size_t)first * qm, chunk, 0, (size_t)count * qm);
+    }
+}

@@ -1,0 +1,1 @@
+paritas_add_folder()
