@@ -3,6 +3,8 @@
 // Only the fields that the command line gave count; the library supplies the defaults.
 static ParitasDecoderSettings given;
 static int llr_sign;
+static const char *tuning_path;
+static ParitasTuning *tuning; // kept until the program ends
 
 const Option decoder_options[] = {
     OPTION_TITLE("Decoder"),
@@ -15,6 +17,7 @@ const Option decoder_options[] = {
                   "default fast: int8 or fp16 min-sum, float32 sum-product"),
     OPTION_CHOICE("--schedule", "layered|flooding", &given.schedule, "default layered"),
     OPTION_CHOICE("--row-order", "tuned|natural", &given.row_order, "default tuned"),
+    OPTION_TEXT("--tuning", "FILE", &tuning_path, "row order and weights from `paritas tune`"),
     OPTION_INT("--iterations", "N", &given.iterations, 1, 65535, "the limit; default 25"),
     OPTION_NEGATED_FLAG("--no-early-stop", &given.early_stop, "run every iteration"),
     OPTION_INT("--threads", "N", &given.threads, 0, 4096, "on the CPU; default all cores"),
@@ -49,6 +52,9 @@ ParitasDecoderSettings decoder_settings(void) {
     OVERRIDE(isa);
     OVERRIDE(llr_step);
     settings.positive_is_one = llr_sign == 1;
+    if (tuning_path && !tuning)
+        check(paritas_tuning_load(tuning_path, &tuning, &cli_error));
+    settings.tuning = tuning;
     settings.device = device_selector();
     return settings;
 }

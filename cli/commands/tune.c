@@ -1,0 +1,71 @@
+#include <unistd.h>
+
+#include "cli.h"
+
+static const char *output_path;
+static ParitasTuneSettings given;
+
+static const Option tune_options[] = {
+    OPTION_TITLE("Search"),
+    OPTION_TEXT("-o --output-file", "FILE", &output_path, "default standard output"),
+    OPTION_REAL("--seconds", "X", &given.seconds, 0.001, 1e7, "the time budget; default 10"),
+    OPTION_INT("--steps", "N", &given.steps, 1, 1e9,
+               "in place of --seconds, for the same result on every run"),
+    OPTION_COUNT("--seed", "S", &given.seed, 0, "default 1"),
+    OPTION_CHOICE("--offsets", "auto|on|off", &given.offsets,
+                  "default auto: on for the CPU, off for OpenCL, where they cost time"),
+    OPTION_FLAG("--from-scratch", &given.from_scratch,
+                "start from the rule of thumb, not from the shipped tuning"),
+    {0},
+};
+
+static bool show_progress(void *context, const ParitasTuneProgress *progress) {
+    int *shown = context;
+    const bool terminal = isatty(STDERR_FILENO);
+    const int percent = (int)(100 * progress->done);
+    if (percent >= *shown + (terminal ? 1 : 10) || percent == 100) {
+        fprintf(stderr, "%3d%%  Eb/N0 %5.2f dB  FER %.3f  %5.2f iterations%c", percent,
+                progress->ebn0_db, progress->fer, progress->mean_iterations,
+                terminal && percent < 100 ? '\r' : '\n');
+        *shown = percent;
+    }
+    return true;
+}
+
+static ExitStatus run(char **operands) {
+    if (option_given(&given.seconds) && given.steps)
+        fail_input("give --seconds or --steps, not both");
+    ParitasCode *code = open_code(operands[0]);
+    const ParitasDecoderSettings decoder = decoder_settings();
+    int shown = 0;
+    ParitasTuneSettings settings;
+    paritas_tune_default_settings(&settings);
+    settings.seconds = option_given(&given.seconds) ? given.seconds : settings.seconds;
+    settings.seed = option_given(&given.seed) ? given.seed : settings.seed;
+    settings.steps = given.steps;
+    settings.offsets = given.offsets;
+    settings.from_scratch = given.from_scratch;
+    settings.progress = show_progress;
+    settings.context = &shown;
+
+    FILE *output = open_output(output_path);
+    ParitasTuning *tuning = NULL;
+    check(paritas_tune(code, &decoder, &settings, &tuning, &cli_error));
+    check(paritas_tuning_write(tuning, output, &cli_error));
+    close_output(output);
+    paritas_tuning_destroy(tuning);
+    paritas_code_destroy(code);
+    return EXIT_DONE;
+}
+
+const Command tune_command = {
+    .name = "tune",
+    .operands = "CODE",
+    .summary = "Search for the best row order and weights of min-sum",
+    .details = "The tuning suits the given --iterations and --device. Other commands take it with\n"
+               "--tuning FILE. Built-in codes come with one.",
+    .examples = "paritas tune H.alist -o H.tuning.json\n"
+                "paritas tune nr_bg1_z384 --iterations 5 --device gpu --seconds 60 -o fast.json",
+    .groups = {tune_options, code_options, decoder_options, device_options},
+    .run = run,
+};
