@@ -1,4 +1,5 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Fuzz.cmake)
 
 # Code that several tests share.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)

@@ -6,3 +6,12 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${name} COMMAND ${PARITAS_PYTHON} -m pytest -q -rs -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PARITAS_PROGRAM=$<TARGET_FILE:paritas_cli>)
 endforeach()
+
+file(GLOB frame_sources ${PROJECT_SOURCE_DIR}/cli/frames/*.c)
+list(FILTER frame_sources EXCLUDE REGEX "/(writer|map_bits)\\.c$")
+paritas_fuzz(frames ${CMAKE_CURRENT_LIST_DIR}/corpus ${CMAKE_CURRENT_LIST_DIR}/fuzz_frames.c
+             ${frame_sources} ${PROJECT_SOURCE_DIR}/cli/options.c ${PROJECT_SOURCE_DIR}/src/base/npy.c)
+if(TARGET fuzz_frames)
+  target_include_directories(fuzz_frames PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+  target_link_options(fuzz_frames PRIVATE -Wl,--wrap=free)
+endif()

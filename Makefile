@@ -1,0 +1,52 @@
+# Short ways to CMake. `make` only builds; the other targets first install what they lack.
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PREFIX ?= /usr/local
+
+GENERATOR = $$(test ! -e $(1)/CMakeCache.txt && command -v ninja >/dev/null && echo -GNinja)
+build = cmake -S . -B $(1) $(call GENERATOR,$(1)) $(2) $(CMAKE_OPTIONS) && cmake --build $(1) -j $(JOBS)
+CTEST = ctest --output-on-failure --no-tests=error -j $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test sanitize lint bench install clean
+
+all:
+	@scripts/setup --check build
+	@$(call build,$(BUILD))
+
+demo:
+	@scripts/setup build
+	@$(MAKE) all
+	$(BUILD)/paritas bench nr_bg1_z384 --ebn0 1.1 --iterations 10 --llr-type int8
+
+test:
+	@scripts/setup test
+	@$(call build,$(BUILD),-DPARITAS_TESTS=ON)
+	$(CTEST) --test-dir $(BUILD)
+
+# Clang, since libFuzzer needs it and `make test` uses GCC.
+sanitize: SANITIZERS = address,undefined
+sanitize: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/support/leaks.txt:print_suppressions=0
+sanitize: export ASAN_OPTIONS = allocator_may_return_null=1:exitcode=99
+sanitize: export UBSAN_OPTIONS = print_stacktrace=1:exitcode=99
+sanitize:
+	@scripts/setup test
+	@$(call build,$(BUILD)-sanitize,-DPARITAS_TESTS=ON -DCMAKE_C_COMPILER=clang \
+	  -DPARITAS_SANITIZE=$(SANITIZERS))
+	$(CTEST) --test-dir $(BUILD)-sanitize
+
+lint:
+	@scripts/setup lint
+	@$(call build,$(BUILD),-DPARITAS_TESTS=ON)
+	scripts/lint $(BUILD) $(JOBS)
+
+bench:
+	@scripts/setup build
+	@$(MAKE) all
+	@scripts/bench $(BUILD)/paritas $(BENCH_OPTIONS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitize
