@@ -18,6 +18,11 @@ extern const Option device_options[];
 // What --device or PARITAS_DEVICE names, after asking the user if that is "menu". NULL if unset.
 const char *device_selector(void);
 
+// --bits, --form and the like
+extern const Option ib_design_options[];
+// As that group asks.
+ParitasIbTables *design_tables(const ParitasCode *code, ParitasSchedule schedule, int iterations);
+
 // --algorithm and the like. List device_options after them.
 extern const Option decoder_options[];
 // --llr-sign and --llr-step

@@ -35,6 +35,8 @@ typedef enum ParitasLlrType {
 
 // Row order and weights for one code.
 typedef struct ParitasTuning ParitasTuning;
+// Information-bottleneck tables for one code.
+typedef struct ParitasIbTables ParitasIbTables;
 
 typedef struct ParitasDecoderSettings {
     ParitasAlgorithm algorithm; // default min-sum

@@ -6,6 +6,7 @@
 #include "paritas/code.h"
 #include "paritas/decoder.h"
 #include "paritas/file.h"
+#include "paritas/ib.h"
 #include "paritas/nr.h"
 #include "paritas/opencl.h"
 #include "paritas/plot.h"

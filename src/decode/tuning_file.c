@@ -5,13 +5,12 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/json_file.h"
 #include "decode/tuning.h"
 #include "paritas/file.h"
 #include "paritas/tuning.h"
 
-enum { FORMAT_VERSION = 1, MAX_FILE_BYTES = 16 << 20 };
-
-static const char FORMAT[] = "paritas-tuning";
+static const JsonFormat FORMAT = {"paritas-tuning", "tuning", 1, 16};
 
 // Sets `*complete` to false if memory runs out.
 static const void *copied(Arena *arena, const void *source, size_t bytes, bool *complete) {
@@ -119,21 +118,7 @@ static ParitasStatus read_degrees(Reader *reader, const json_t *list, ParitasTun
     return PARITAS_OK;
 }
 
-static ParitasStatus check_format(Reader *reader, json_t *root) {
-    const char *format = NULL;
-    json_int_t version = 0;
-    PT_REQUIRE(json_unpack(root, "{ss sI}", "format", &format, "version", &version) == 0 &&
-                   strcmp(format, FORMAT) == 0,
-               reader->error, "%s is no tuning: it lacks \"format\": \"%s\" or a \"version\"",
-               reader->path, FORMAT);
-    PT_REQUIRE(version == FORMAT_VERSION, reader->error,
-               "%s is a tuning of version %lld, and this Paritas reads version %d", reader->path,
-               version, FORMAT_VERSION);
-    return PARITAS_OK;
-}
-
 static ParitasStatus read_tuning(Reader *reader, json_t *root, ParitasTuning **tuning) {
-    PT_TRY(check_format(reader, root));
     ParitasTuning t = {.code = "a code"};
     json_int_t rows = 0;
     json_t *order = NULL, *degrees = NULL, *weights = NULL, *offsets = NULL, *other = NULL;
@@ -156,30 +141,12 @@ static ParitasStatus read_tuning(Reader *reader, json_t *root, ParitasTuning **t
     return pt_tuning_copy(&t, tuning, reader->error);
 }
 
-static ParitasStatus parse(Reader *reader, FILE *stream, json_t **root) {
-    char *text = NULL;
-    PT_ALLOC(&reader->arena, text, MAX_FILE_BYTES + 1, reader->error);
-    const size_t length = fread(text, 1, MAX_FILE_BYTES + 1, stream);
-    PT_REQUIRE(!ferror(stream), reader->error, "cannot read %s: %s", reader->path, strerror(errno));
-    PT_REQUIRE(length <= MAX_FILE_BYTES, reader->error,
-               "%s is above %d MiB, too large for a tuning", reader->path, MAX_FILE_BYTES >> 20);
-    const size_t mark = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    json_error_t cause;
-    *root = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &cause);
-    PT_REQUIRE(*root, reader->error, "%s, line %d: not valid JSON: %s", reader->path, cause.line,
-               cause.text);
-    return PARITAS_OK;
-}
-
 ParitasStatus paritas_tuning_load(const char *path, ParitasTuning **tuning, ParitasError *error) {
     PT_REQUIRE(path && tuning, error, "the path and the place for the tuning must not be NULL");
     *tuning = NULL;
-    FILE *stream = fopen(path, "rbe");
-    PT_REQUIRE(stream, error, "cannot open %s: %s", path, strerror(errno));
     Reader reader = {.path = path, .error = error};
     json_t *root = NULL;
-    ParitasStatus status = parse(&reader, stream, &root);
-    fclose(stream);
+    ParitasStatus status = pt_json_load(path, &FORMAT, &root, error);
     if (status == PARITAS_OK)
         status = read_tuning(&reader, root, tuning);
     json_decref(root);
@@ -205,7 +172,7 @@ static bool write_list(FILE *stream, const char *key, const int32_t *integers, c
 
 ParitasStatus paritas_tuning_write(const ParitasTuning *tuning, FILE *stream, ParitasError *error) {
     PT_REQUIRE(tuning && stream, error, "the tuning and the stream must not be NULL");
-    fprintf(stream, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n", FORMAT, FORMAT_VERSION);
+    fprintf(stream, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n", FORMAT.name, FORMAT.version);
     json_t *code = json_string(tuning->code); // NULL for a path that is not UTF-8
     if (code) {
         fputs("  \"code\": ", stream);

@@ -1,0 +1,45 @@
+#include "base/json_file.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/error.h"
+
+typedef struct Source {
+    FILE *stream;
+    size_t bytes, limit;
+} Source;
+
+static size_t read_more(void *buffer, size_t capacity, void *context) {
+    Source *source = context;
+    const size_t count = fread(buffer, 1, capacity, source->stream);
+    if (source->bytes == 0 && count >= 3 && memcmp(buffer, "\xEF\xBB\xBF", 3) == 0)
+        memset(buffer, ' ', 3);
+    source->bytes += count;
+    return source->bytes > source->limit ? (size_t)-1 : count;
+}
+
+ParitasStatus pt_json_load(const char *path, const JsonFormat *format, json_t **root,
+                           ParitasError *error) {
+    Source source = {fopen(path, "rbe"), 0, (size_t)format->max_mebibytes << 20};
+    PT_REQUIRE(source.stream, error, "cannot open %s: %s", path, strerror(errno));
+    json_error_t cause;
+    *root = json_load_callback(read_more, &source, JSON_REJECT_DUPLICATES, &cause);
+    const int failure = ferror(source.stream) ? errno : 0;
+    fclose(source.stream);
+    PT_REQUIRE(!failure, error, "cannot read %s: %s", path, strerror(failure));
+    PT_REQUIRE(source.bytes <= source.limit, error, "%s is above %d MiB, too large for a %s", path,
+               format->max_mebibytes, format->noun);
+    PT_REQUIRE(*root, error, "%s, line %d: not valid JSON: %s", path, cause.line, cause.text);
+
+    const char *name = NULL;
+    json_int_t version = 0;
+    PT_REQUIRE(json_unpack(*root, "{ss sI}", "format", &name, "version", &version) == 0 &&
+                   strcmp(name, format->name) == 0,
+               error, "%s is no %s: it lacks \"format\": \"%s\" or a \"version\"", path,
+               format->noun, format->name);
+    PT_REQUIRE(version == format->version, error,
+               "%s is a %s of version %lld, and this Paritas reads version %d", path, format->noun,
+               version, format->version);
+    return PARITAS_OK;
+}

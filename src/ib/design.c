@@ -1,0 +1,242 @@
+// From settings to tables: the channel's quantiser, the threshold and the design Eb/N0.
+#include "ib/design.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "decode/ib_tables.h"
+#include "ib/channel.h"
+#include "ib/evolve.h"
+
+// The LLR of one unit. A finer one caps messages so low that degree-2 variables leave a floor.
+static const double STEP = 0.2;
+// The message error rate at which density evolution has converged.
+static const double CONVERGED = 1e-4;
+// The range of Eb/N0, in hundredths of a dB.
+enum { LOWEST = -200, HIGHEST = 2000 };
+
+typedef struct Design {
+    Arena arena;
+    Plan plan;
+    Ensemble ensemble;
+    Evolution evolution;
+    const FormDesigner *designer;
+    uint8_t channel_thresholds[PT_IB_MAX_CLASSES], channel_values[PT_IB_MAX_CLASSES];
+    double *information;
+} Design;
+
+void paritas_ib_default_settings(ParitasIbSettings *settings) {
+    *settings = (ParitasIbSettings){.schedule = PARITAS_FLOODING,
+                                    .iterations = 25,
+                                    .bits = 4,
+                                    .design_ebn0_db = NAN,
+                                    .step = NAN,
+                                    .offset = -1};
+}
+
+static double uniform_step(const ParitasIbSettings *settings, int channel_bits) {
+    static const double BY_BITS[] = {2, 1, 0.5, 0.375, 0.25};
+    return isnan(settings->step) ? BY_BITS[PT_MIN(PT_MAX(channel_bits, 2), 6) - 2] : settings->step;
+}
+
+static ParitasStatus read_settings(const ParitasIbSettings *s, const Graph *graph,
+                                   ParitasIbArrays *arrays, ParitasError *error) {
+    const bool uniform = s->form == PARITAS_IB_OFFSET_MIN_SUM;
+    PT_REQUIRE(uniform || (s->posterior_bits == 0 && isnan(s->step) && s->offset == -1), error,
+               "the posterior's width, the step and the offset apply only to offset min-sum");
+    PT_REQUIRE(s->offset >= -1 && s->offset < PT_IB_LEVELS, error,
+               "the offset must be from 0 to %d steps, not %d", PT_IB_LEVELS - 1, s->offset);
+    PT_REQUIRE(!(s->design_ebn0_db < LOWEST / 100.0 || s->design_ebn0_db > HIGHEST / 100.0), error,
+               "the design Eb/N0 must be from %d to %d dB, not %g", LOWEST / 100, HIGHEST / 100,
+               s->design_ebn0_db);
+    const int channel_bits = s->channel_bits ? s->channel_bits : s->bits;
+    const double step = uniform ? uniform_step(s, channel_bits) : STEP;
+    *arrays = (ParitasIbArrays){.form = s->form,
+                                .schedule = s->schedule,
+                                .iterations = s->iterations,
+                                .bits = s->bits,
+                                .channel_bits = channel_bits,
+                                .posterior_bits = s->posterior_bits ? s->posterior_bits : 8,
+                                .step = step,
+                                .channel_step = step,
+                                .rows = graph->rows,
+                                .columns = graph->columns,
+                                .row_classes = 1,
+                                .column_classes = s->form == PARITAS_IB_LOOKUP,
+                                .check_table_count = s->form == PARITAS_IB_LOOKUP,
+                                .variable_table_count = s->form == PARITAS_IB_LOOKUP};
+    return pt_ib_check_sizes(arrays, error);
+}
+
+// The form's designer has made room for these tables, and leaves them alone.
+static void fill_uniform(Design *design, int offset) {
+    const ParitasIbArrays *arrays = &design->evolution.arrays;
+    const int classes = 1 << (arrays->bits - 1);
+    if (offset < 0)
+        offset = (int)fmin(round(0.45 / arrays->step), PT_IB_LEVELS);
+    uint8_t *thresholds = (uint8_t *)arrays->thresholds, *values = (uint8_t *)arrays->values;
+    for (int32_t table = 0; table < arrays->iterations * arrays->row_classes; table++)
+        for (int k = 0; k < classes; k++) {
+            *values++ = (uint8_t)PT_MAX(k - offset, 0);
+            if (k > 0)
+                *thresholds++ = (uint8_t)k;
+        }
+    for (int k = 0; k < PT_IB_MAX_CLASSES; k++) {
+        design->channel_thresholds[k] = (uint8_t)(k + 1);
+        design->channel_values[k] = (uint8_t)k;
+    }
+}
+
+// The optimal thresholds, moved to the nearest borders between levels.
+static void design_channel(Design *design, double sigma, int classes) {
+    ParitasIbArrays *arrays = &design->evolution.arrays;
+    double optimal[PT_IB_MAX_CLASSES];
+    pt_channel_thresholds(&design->evolution.quantiser, sigma, classes, optimal);
+    arrays->channel_step = optimal[classes - 2] / (PT_IB_CHANNEL_LEVELS - 1.5);
+    for (int k = 0; k < classes - 1; k++)
+        design->channel_thresholds[k] = (uint8_t)lround(optimal[k] / arrays->channel_step + 0.5);
+}
+
+static void set_channel(Design *design, double ebn0_db) {
+    Evolution *evolution = &design->evolution;
+    const ParitasIbArrays *arrays = &evolution->arrays;
+    const double sigma = sqrt(0.5 / design->ensemble.rate * pow(10, -ebn0_db / 10));
+    const int classes = 1 << (arrays->channel_bits - 1);
+    const bool uniform = arrays->form == PARITAS_IB_OFFSET_MIN_SUM;
+    if (!uniform)
+        design_channel(design, sigma, classes);
+    double borders[PT_IB_MAX_CLASSES];
+    for (int k = 0; k < classes - 1; k++)
+        borders[k] = (design->channel_thresholds[k] - 0.5) * arrays->channel_step;
+    pt_channel_density(sigma, borders, classes, evolution->channel);
+    for (int k = 0, least = 1; k < classes && !uniform; k++) {
+        const double value = round(pt_pair_llr(evolution->channel[k]) / arrays->step);
+        least = (int)fmin(fmax(value, least), INT8_MAX);
+        design->channel_values[k] = (uint8_t)least;
+    }
+}
+
+// Returns the number of iterations after which the messages have converged, or 0 if they do not.
+static int evolve(Design *design, double ebn0_db) {
+    set_channel(design, ebn0_db);
+    design->designer->restart(&design->evolution);
+    for (int i = 0; i < design->evolution.arrays.iterations; i++) {
+        const Progress progress = design->designer->iterate(&design->evolution, i);
+        design->information[i] = progress.weight > 0 ? progress.information / progress.weight : 1;
+        if (progress.errors <= CONVERGED * progress.weight)
+            return i + 1;
+    }
+    return 0;
+}
+
+// The lowest Eb/N0, in steps of 0.01 dB, that converges; NAN if none does.
+static double find_threshold(Design *design) {
+    int low = LOWEST, high = 120;
+    for (int stride = 128; !evolve(design, high / 100.0); stride *= 2) {
+        if (high == HIGHEST)
+            return NAN;
+        low = high;
+        high = PT_MIN(high + stride, HIGHEST);
+    }
+    while (high - low > 1) {
+        // Few codes converge far below 0 dB, and failing runs cost the most.
+        const int middle = PT_MAX((low + high) / 2, high - 64);
+        *(evolve(design, middle / 100.0) ? &high : &low) = middle;
+    }
+    return high / 100.0;
+}
+
+// Converged densities teach nothing more, so the last iteration's tables serve the rest.
+static void repeat_last(ParitasIbArrays *arrays, int designed) {
+    IbField fields[PT_IB_MAX_FIELDS];
+    for (int f = pt_ib_fields(arrays, fields) - 1; f >= 0; f--) {
+        if (fields[f].shape[1] < 0 && fields[f].item != PT_IB_DOUBLE)
+            continue;
+        const size_t bytes = pt_ib_field_items(&fields[f]) * pt_ib_item_bytes(fields[f].item) /
+                             (size_t)arrays->iterations;
+        char *items = (char *)*pt_ib_field_slot(arrays, &fields[f]);
+        for (size_t i = (size_t)designed; i < (size_t)arrays->iterations; i++)
+            memcpy(items + i * bytes, items + (i - 1) * bytes, bytes);
+    }
+}
+
+static ParitasStatus keep_row_order(Design *design, ParitasError *error) {
+    int32_t *order = NULL;
+    PT_ALLOC(&design->arena, order, design->plan.row_count, error);
+    for (int32_t r = 0; r < design->plan.row_count; r++) {
+        order[r] = design->plan.rows[r].block_row;
+        if (order[r] != r)
+            design->evolution.arrays.row_order = order;
+    }
+    return PARITAS_OK;
+}
+
+static ParitasStatus prepare(Design *design, const ParitasCode *code,
+                             const ParitasIbSettings *settings, Sharing sharing,
+                             ParitasError *error) {
+    ParitasIbArrays *arrays = &design->evolution.arrays;
+    PT_TRY(read_settings(settings, &code->graph, arrays, error));
+    ParitasDecoderSettings decoding;
+    paritas_decoder_default_settings(&decoding);
+    decoding.schedule = settings->schedule;
+    decoding.row_order =
+        settings->schedule == PARITAS_LAYERED ? PARITAS_ROWS_TUNED : PARITAS_ROWS_NATURAL;
+    PT_TRY(pt_plan_init(&design->plan, code, &decoding, PT_INT8, error));
+    PT_TRY(keep_row_order(design, error));
+    PT_TRY(pt_ensemble_init(&design->ensemble, &design->arena, &design->plan, sharing, error));
+    PT_ALLOC(&design->arena, design->information, arrays->iterations, error);
+    design->evolution.ensemble = &design->ensemble;
+    arrays->row_classes = design->ensemble.checks.classes;
+    arrays->row_class = arrays->row_classes > 1 ? design->ensemble.checks.class_of : NULL;
+    arrays->channel_thresholds = design->channel_thresholds;
+    arrays->channel_values = design->channel_values;
+    arrays->information = design->information;
+    design->designer = arrays->form == PARITAS_IB_LOOKUP ? &pt_lookup_designer : &pt_rcq_designer;
+    PT_TRY(design->designer->init(&design->evolution, &design->arena, error));
+    if (arrays->form == PARITAS_IB_OFFSET_MIN_SUM)
+        fill_uniform(design, settings->offset);
+    return pt_ib_check_sizes(arrays, error);
+}
+
+static ParitasStatus run(Design *design, double given_db, ParitasError *error) {
+    ParitasIbArrays *arrays = &design->evolution.arrays;
+    arrays->threshold_ebn0_db = find_threshold(design);
+    arrays->design_ebn0_db = isnan(given_db) ? arrays->threshold_ebn0_db : given_db;
+    if (isnan(arrays->design_ebn0_db) && arrays->form == PARITAS_IB_OFFSET_MIN_SUM)
+        arrays->design_ebn0_db = HIGHEST / 100.0; // its tables do not depend on it
+    PT_REQUIRE(!isnan(arrays->design_ebn0_db), error,
+               "density evolution does not converge in %d iterations at any Eb/N0 up to %d dB: "
+               "allow more iterations, or give the design Eb/N0",
+               arrays->iterations, HIGHEST / 100);
+    const int designed = evolve(design, arrays->design_ebn0_db);
+    if (designed > 0)
+        repeat_last(arrays, designed);
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_ib_design(const ParitasCode *code, const ParitasIbSettings *settings,
+                           Sharing sharing, ParitasIbTables **tables, ParitasError *error) {
+    PT_REQUIRE(code && tables, error, "the code and the place for the tables must not be NULL");
+    *tables = NULL;
+    Design design = {0};
+    ParitasStatus status = prepare(&design, code, settings, sharing, error);
+    if (status == PARITAS_OK)
+        status = run(&design, settings->design_ebn0_db, error);
+    if (status == PARITAS_OK)
+        status = paritas_ib_from_arrays(code, &design.evolution.arrays, tables, error);
+    pt_plan_free(&design.plan);
+    pt_arena_free(&design.arena);
+    return status;
+}
+
+ParitasStatus paritas_ib_design(const ParitasCode *code, const ParitasIbSettings *settings,
+                                ParitasIbTables **tables, ParitasError *error) {
+    ParitasIbSettings defaults;
+    paritas_ib_default_settings(&defaults);
+    settings = settings ? settings : &defaults;
+    return pt_ib_design(code, settings,
+                        settings->form == PARITAS_IB_RCQ ? PT_SHARE_NOTHING : PT_SHARE_TABLES,
+                        tables, error);
+}
