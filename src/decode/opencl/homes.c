@@ -1,0 +1,130 @@
+// Shares out a compute unit's registers and local memory among work-groups and their words.
+#include "base/numbers.h"
+#include "decode/opencl/layout.h"
+
+enum {
+    KB = 1024,
+    BOARD_BYTES = KB, // the kernel's other local variables
+    MAX_UNROLLED_EDGES = 1024,
+    MAX_UNROLLED_DEGREE = 48,
+    ENOUGH_WARPS = 12,
+    MOST_WARPS = 24,
+    MOST_GROUPS = 16,
+    SCHEDULERS = 4,
+};
+
+typedef struct Unit {
+    int registers, lane_registers;
+    int local_bytes, group_local_bytes;
+} Unit;
+
+// OpenCL reports neither registers nor all the local memory that NVIDIA's devices have.
+static Unit describe_unit(const ParitasDeviceInfo *device) {
+    const int reported = (int)PT_MIN(device->local_bytes, 256 * KB);
+    switch (device->nvidia_capability) {
+    case 0:
+        return (Unit){64 * KB, 128, reported, reported};
+    case 80:
+        return (Unit){64 * KB, 255, 164 * KB, 160 * KB};
+    case 86:
+    case 89:
+    case 120:
+        return (Unit){64 * KB, 255, 100 * KB, 96 * KB};
+    case 90:
+    case 100:
+        return (Unit){64 * KB, 255, 228 * KB, 224 * KB};
+    default:
+        return (Unit){64 * KB, 255, 64 * KB, reported};
+    }
+}
+
+// As much of the first `wanted` words as `bytes` hold. A block column is never divided.
+static uint32_t local_prefix(const Layout *layout, uint32_t wanted, int bytes) {
+    const uint32_t words = (uint32_t)(PT_MAX(bytes - BOARD_BYTES, 0) / layout->word_bytes);
+    const uint32_t step = layout->shape.tabled ? 1 : layout->shape.ring;
+    return PT_MIN(wanted, words / step * step);
+}
+
+static int warps_of(const Layout *layout) {
+    return PT_CEIL_DIV((int)layout->shape.lanes, PT_WARP);
+}
+
+// `words` are a lane's messages. Leaves are only read, so they are the first to leave the chip.
+static Homes share_out(const Layout *layout, const Unit *unit, int groups, int words,
+                       bool far_leaves) {
+    const Shape *shape = &layout->shape;
+    const int warps_each = PT_CEIL_DIV(groups * warps_of(layout), SCHEDULERS);
+    const int registers = unit->registers / SCHEDULERS / warps_each / PT_WARP / 8 * 8;
+    const int bytes = PT_MIN(unit->local_bytes / groups - (groups > 1 ? KB : 0), unit->group_local_bytes);
+    const uint32_t wanted = far_leaves && !shape->tabled ? shape->first_column + shape->stored_words
+                                                         : shape->first_message;
+    Homes homes = {.groups_per_unit = groups,
+                   .registers = PT_MIN(registers, unit->lane_registers),
+                   .local_words = local_prefix(layout, wanted, bytes)};
+
+    const int per_edge = layout->plan->settings.algorithm == PARITAS_SUM_PRODUCT ? 4 : 2;
+    const int busy = per_edge * (int)layout->max_degree + knob("PT_BUSY", 24);
+    const int free_registers = PT_MAX(homes.registers - busy, 0) * 4 / layout->word_bytes;
+    const int free_local = (PT_MAX(bytes - BOARD_BYTES, 0) / layout->word_bytes - (int)homes.local_words) /
+                           (int)shape->lanes;
+    homes.in_registers = PT_MIN(words, free_registers);
+    homes.in_local = PT_MIN(words - homes.in_registers, free_local);
+    homes.in_global = words - homes.in_registers - homes.in_local;
+    homes.spare_registers = free_registers - homes.in_registers;
+    homes.possible = homes.registers > busy && homes.local_words > 0 &&
+                     (!shape->tabled || homes.local_words == shape->first_message);
+    return homes;
+}
+
+// More warps hide more waiting, while messages in local memory compete with the posteriors.
+static int choose_groups(const Layout *layout, const Unit *unit) {
+    const int warps = warps_of(layout), messages = (int)layout->messages;
+    int best = 1;
+    for (int groups = 2; groups <= MOST_GROUPS && groups * warps <= MOST_WARPS; groups++) {
+        const Homes homes = share_out(layout, unit, groups, messages, false);
+        const bool on_chip = homes.in_global == 0 && homes.local_words == layout->shape.first_message;
+        const bool needed = groups * warps <= (layout->max_degree > 24 ? 8 : ENOUGH_WARPS);
+        if (homes.possible && (needed || (on_chip && homes.in_local <= messages / 4)))
+            best = groups;
+    }
+    return knob("PT_GROUPS", best);
+}
+
+// Frees up to `words` words by rounding pairs of messages, and returns how many. Rows with a leaf
+// suffer least from it.
+static int round_messages(Layout *layout, int words) {
+    int freed = 0;
+    for (unsigned has_leaf = 2; has_leaf-- > 0;) {
+        for (Layer *layer = layout->layers + layout->shape.layer_count; layer-- > layout->layers;) {
+            if (layer->has_leaf != has_leaf)
+                continue;
+            const int pairs = PT_MIN((int)layer->degree / 2, words - freed);
+            layer->rounded = 2 * (unsigned)pairs;
+            freed += pairs;
+        }
+    }
+    return freed;
+}
+
+void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device) {
+    const Plan *plan = layout->plan;
+    Shape *shape = &layout->shape;
+    shape->local_words =
+        local_prefix(layout, shape->first_message, (int)PT_MIN(device->local_bytes, 256 * KB));
+    if (layout->messages == 0 || layout->edge_count > MAX_UNROLLED_EDGES ||
+        layout->max_degree > MAX_UNROLLED_DEGREE || (shape->tabled && shape->first_message > 1 << 16))
+        return;
+
+    const Unit unit = describe_unit(device);
+    const int groups = choose_groups(layout, &unit);
+    int words = (int)layout->messages;
+    const bool far_leaves =
+        knob("PT_FAR_LEAVES", share_out(layout, &unit, groups, words, false).in_global > 0);
+    Homes homes = share_out(layout, &unit, groups, words, far_leaves);
+    // Textbook min-sum keeps to its documented arithmetic.
+    if (homes.possible && plan->arithmetic == PT_FP16 && !plan->textbook) {
+        words -= round_messages(layout, knob("PT_PACK", homes.in_global));
+        homes = share_out(layout, &unit, groups, words, far_leaves);
+    }
+    layout->homes = homes;
+}

@@ -1,0 +1,84 @@
+// Decodes one set of frames, from input to output.
+
+// As ParitasFrameStatus.
+enum { DECODED, FAILED, NO_INFORMATION, NOT_A_NUMBER };
+
+// One bit for each frame of the set.
+typedef struct Verdicts {
+    uint passed, empty, nan;
+} Verdicts;
+
+INLINE void store_results(const Group *group, const Set *set, uint wanted, Verdicts verdicts,
+                          uint iterations) {
+    for (uint f = 0; f < FRAMES_PER_WORD && group->lane < SHAPE(interleave); f++) {
+        if (!(wanted >> f & 1))
+            continue;
+        const uint frame = own_frame(group) + f;
+        int4 result = (int4)(verdicts.nan >> frame & 1      ? NOT_A_NUMBER
+                             : verdicts.empty >> frame & 1  ? NO_INFORMATION
+                             : verdicts.passed >> frame & 1 ? DECODED
+                                                            : FAILED,
+                             iterations, 0, 0);
+        if (COUNT_ERRORS) {
+            result.zw = (int2)(group->board->unsatisfied[frame], group->board->corrected[frame]);
+            group->board->unsatisfied[frame] = group->board->corrected[frame] = 0;
+        }
+        if (set->results)
+            set->results[frame] = result;
+    }
+}
+
+// Writes out the frames in `done` as they are now. The others of the set go on.
+INLINE void finish_frames(const Group *group, const Set *set, uint done, Verdicts verdicts,
+                          uint iterations) {
+    const uint own = (1 << FRAMES_PER_WORD) - 1;
+    const uint wanted = done >> own_frame(group) & own;
+    const uint blank = (verdicts.empty | verdicts.nan) >> own_frame(group) & own;
+#if DECIDE_LEAVES
+    decide_leaves(group);
+    BARRIER();
+#endif
+    if (wanted && SOFT_OUTPUT)
+        store_posteriors(group, set, wanted, blank);
+    if (wanted && !SOFT_OUTPUT)
+        store_bits(group, set, wanted, blank);
+#if COUNT_ERRORS
+    if (wanted & ~blank)
+        count_errors(group, set, wanted & ~blank);
+#endif
+    BARRIER();
+    store_results(group, set, wanted, verdicts, iterations);
+}
+
+// Most iterations end at the first vote, on one layer.
+INLINE uint passing_frames(Group *group, uint frames, uint iteration) {
+    frames &= ~vote(group, failing_at_gate(group, iteration));
+    if (frames)
+        frames &= ~vote(group, failing_elsewhere(group, iteration) | undecided_frames(group));
+    return frames;
+}
+
+// `textbook` says that offsets are in the units of the stored LLRs, not those of the words.
+INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop, bool textbook) {
+    const LaneInput input = lane_input(group, set);
+    group->offset_gains = textbook ? fabs(input.gains) : 1;
+    Registers registers;
+    start_messages(group, &registers);
+    Verdicts verdicts = {0, 0, vote(group, load_frames(group, set, &input))};
+    for (uint f = 0; f < SET_FRAMES; f++)
+        verdicts.empty |= (uint)(set->gains[min(f, set->frames - 1)] == 0) << f;
+
+    uint active = 0xFFFFFFFFu >> (32 - set->frames);
+    uint done = active & (verdicts.empty | verdicts.nan);
+    for (uint iteration = 0;;) {
+        if (done)
+            finish_frames(group, set, done, verdicts, iteration);
+        active &= ~done;
+        if (!active)
+            return;
+        iterate(group, &registers, ++iteration);
+        const bool last = iteration == limit;
+        verdicts.passed = early_stop || last ? passing_frames(group, active, iteration) : 0;
+        done = last ? active : verdicts.passed;
+    }
+}

@@ -1,0 +1,202 @@
+// Frames on their way from the caller's arrays into the state, and back.
+
+// The frames of one set. The pointers are to its first frame.
+typedef struct Set {
+    uint frames; // the last set of a batch may be short
+    global const Llr *llrs;
+    uint llr_stride; // 0 if one frame serves all
+    global const uchar *syndromes;
+    global const float *gains; // from an LLR as it is stored to a value of a word; 0 if all are 0
+    float llr_step;
+    global uchar *output;
+    global int4 *results; // may be 0
+} Set;
+
+// The same for the frames of one lane's words. Those past the end repeat the last.
+typedef struct LaneInput {
+    uint frame[FRAMES_PER_WORD];
+    global const Llr *llrs[FRAMES_PER_WORD];
+    float2 gains;
+} LaneInput;
+
+#define LAST (FRAMES_PER_WORD - 1)
+
+INLINE LaneInput lane_input(const Group *group, const Set *set) {
+    LaneInput input;
+#pragma unroll
+    for (uint f = 0; f < FRAMES_PER_WORD; f++) {
+        input.frame[f] = min(own_frame(group) + f, set->frames - 1);
+        input.llrs[f] = set->llrs + (size_t)input.frame[f] * set->llr_stride;
+    }
+    input.gains = (float2)(set->gains[input.frame[0]], set->gains[input.frame[LAST]]);
+    return input;
+}
+
+INLINE float2 read_llrs(const LaneInput *input, uint index) {
+    return (float2)(read_llr(input->llrs[0], index), read_llr(input->llrs[LAST], index));
+}
+
+INLINE uint source_of(const Group *group, uint position) {
+    if (SHAPE(input_table))
+        return TABLE(uint, input_table)[position];
+    const uint index = position - SHAPE(input_first);
+    return index < SHAPE(input_length) ? index : PT_ABSENT;
+}
+
+// Opposite infinities must cancel rather than give NaN, and a NaN must stay.
+INLINE float2 finite(float2 llrs) {
+    return select(llrs, copysign((float2)0x1p100f, llrs), isgreater(fabs(llrs), (float2)0x1p100f));
+}
+
+INLINE word channel_word(const Group *group, const LaneInput *input, uint position) {
+    uint index = source_of(group, position);
+    float2 llrs = index < PT_KNOWN ? read_llrs(input, index) : 0;
+    while (SHAPE(input_repeats) && index < PT_KNOWN) {
+        index = TABLE(uint, input_repeats)[index];
+        llrs = finite(llrs) + (index < PT_KNOWN ? finite(read_llrs(input, index)) : 0);
+    }
+    const bool known = SHAPE(input_table) && index == PT_KNOWN;
+    return known ? WORD_INFINITY : word_scaled(llrs, input->gains);
+}
+
+INLINE void load_syndromes(const Group *group, const Set *set, const LaneInput *input) {
+    const size_t bytes = (SHAPE(syndrome_length) + 7) / 8;
+    FOR_OWN(i, SHAPE(syndrome_words)) {
+        const uint position = i / SHAPE(interleave);
+        const uint bit = SHAPE(syndrome_table) ? TABLE(uint, syndrome_table)[position] : position;
+        const uint2 flipped = (uint2)(set->syndromes[input->frame[0] * bytes + bit / 8],
+                                      set->syndromes[input->frame[LAST] * bytes + bit / 8]);
+        write_word(group, SHAPE(first_syndrome) + i,
+                   word_from_floats(as_float2(flipped >> (7 - bit % 8) << 31)));
+    }
+}
+
+// Returns the frames of this lane's word in which it met a NaN.
+INLINE uint load_frames(const Group *group, const Set *set, const LaneInput *input) {
+    const uint steps = (SHAPE(column_words) + SHAPE(lanes) - 1) / SHAPE(lanes);
+    const uint stride = SHAPE(lanes) / SHAPE(interleave);
+    word largest = 0;
+    // All reads of a batch are under way before the first is used.
+    UNROLL_LOAD for (uint first = 0; first < steps && IN_LAYER(group); first += LOAD_BATCH) {
+        word values[LOAD_BATCH];
+#pragma unroll
+        for (uint b = 0; b < LOAD_BATCH; b++) {
+            const bool inside = (first + b) * SHAPE(lanes) + group->lane < SHAPE(column_words);
+            const uint position = (first + b) * stride + group->lane / SHAPE(interleave);
+            values[b] = inside ? channel_word(group, input, position) : 0;
+        }
+#pragma unroll
+        for (uint b = 0; b < LOAD_BATCH; b++) {
+            const uint i = (first + b) * SHAPE(lanes) + group->lane;
+            // A leaf stands in for the cap of its row.
+            const word limit =
+                i < SHAPE(stored_words) ? word_of(KNOWN_MAGNITUDE) : word_from_bits(SHAPE(cap));
+            largest = max_or_nan(largest, values[b]);
+            if (i < SHAPE(column_words))
+                write_word(group, SHAPE(first_column) + i, min_xorsign(values[b], limit));
+        }
+    }
+    FOR_OWN(i, SHAPE(first_column)) write_word(group, i, WORD_INFINITY);
+    if (SYNDROMES)
+        load_syndromes(group, set, input);
+    return nan_frames(largest);
+}
+
+INLINE uint undecided_frames(const Group *group) {
+    word least = WORD_INFINITY;
+    UNROLL_LOAD FOR_OWN(i, SHAPE(stored_words)) least =
+        min_xorsign(least, read_word(group, SHAPE(first_column) + i));
+    return zero_frames(least);
+}
+
+// Each leaf takes the bit that satisfies its row.
+INLINE void decide_leaves(const Group *group) {
+    for (uint l = 0; l < SHAPE(layer_count) && IN_LAYER(group); l++) {
+        const Layer layer = TABLE(Layer, layers)[l];
+        if (!layer.has_leaf)
+            continue;
+        const uint leaf = edge_index(group, TABLE(Edge, edges)[layer.first_edge + layer.degree]);
+        if (leaf >= SHAPE(first_column))
+            write_word(group, leaf + SHAPE(leaf_bits), layer_parity(group, layer));
+    }
+}
+
+// The posterior of a position, or for a leaf the word at distance `to_leaf`.
+INLINE word result_at(const Group *group, uint position, uint to_leaf) {
+    const uint i = position * SHAPE(interleave) + group->lane % SHAPE(interleave);
+    return read_word(group, SHAPE(first_column) + i + (i < SHAPE(stored_words) ? 0 : to_leaf));
+}
+
+INLINE word output_item(const Group *group, uint item, uint to_leaf) {
+    if (!SHAPE(output_table))
+        return result_at(group, SHAPE(output_first) + item, to_leaf);
+    const uint position = TABLE(uint, output_table)[item];
+    return position == PT_ABSENT ? word_of(KNOWN_MAGNITUDE) : result_at(group, position, to_leaf);
+}
+
+// `wanted` and `blank` name frames of this lane's word; blank ones come out as zeros.
+INLINE void store_bits(const Group *group, const Set *set, uint wanted, uint blank) {
+    const uint bytes = (SHAPE(output_length) + 7) / 8;
+    FOR_OWN(i, bytes * SHAPE(interleave)) {
+        const uint byte = i / SHAPE(interleave);
+        uint bits = 0; // 16 for each frame
+#pragma unroll
+        for (uint b = 0; b < 8; b++) {
+            if (SHAPE(output_length) % 8 != 0 && 8 * byte + b >= SHAPE(output_length))
+                continue;
+            const word item = output_item(group, 8 * byte + b, SHAPE(leaf_bits));
+#if WORD_BITS == 16
+            bits |= word_signs(item) >> (8 + b);
+#else
+            bits |= negative_frames(item) << (7 - b);
+#endif
+        }
+#pragma unroll
+        for (uint f = 0; f < FRAMES_PER_WORD; f++)
+            if (wanted >> f & 1)
+                set->output[(size_t)(own_frame(group) + f) * bytes + byte] =
+                    blank >> f & 1 ? 0 : bits >> 16 * f;
+    }
+}
+
+INLINE void store_posteriors(const Group *group, const Set *set, uint wanted, uint blank) {
+    for (uint f = 0; f < FRAMES_PER_WORD; f++) {
+        if (!(wanted >> f & 1))
+            continue;
+        const uint frame = own_frame(group) + f;
+        global float *output = (global float *)set->output + (size_t)frame * SHAPE(output_length);
+        const float factor = set->llr_step / set->gains[frame];
+        FOR_OWN(i, SHAPE(output_length) * SHAPE(interleave)) {
+            const uint item = i / SHAPE(interleave);
+            output[item] =
+                blank >> f & 1
+                    ? 0
+                    : word_to_float(output_item(group, item, SHAPE(leaf_posteriors)), f) * factor;
+        }
+    }
+}
+
+// Adds this lane's share of both counts of the `wanted` frames to the board.
+INLINE void count_errors(const Group *group, const Set *set, uint wanted) {
+    const LaneInput input = lane_input(group, set);
+    uint2 unsatisfied = 0, corrected = 0;
+    for (uint l = 0; l < SHAPE(layer_count); l++) {
+        const uint failing = failing_in_layers(group, l, l + 1);
+        unsatisfied += (uint2)(failing & 1, failing >> 1);
+    }
+    FOR_OWN(i, SHAPE(column_words)) {
+        const uint position = i / SHAPE(interleave);
+        const uint ones = negative_frames(result_at(group, position, SHAPE(leaf_bits)));
+        const float2 decided = (float2)(ones & 1 ? -1 : 1, ones & 2 ? -1 : 1) * sign(input.gains);
+        for (uint index = source_of(group, position); index < PT_KNOWN;
+             index = SHAPE(input_repeats) ? TABLE(uint, input_repeats)[index] : PT_ABSENT)
+            corrected -= as_uint2(read_llrs(&input, index) * decided < 0);
+    }
+    for (uint f = 0; f < FRAMES_PER_WORD; f++) {
+        if (!(wanted >> f & 1))
+            continue;
+        atomic_add(&group->board->unsatisfied[own_frame(group) + f],
+                   f ? unsatisfied.y : unsatisfied.x);
+        atomic_add(&group->board->corrected[own_frame(group) + f], f ? corrected.y : corrected.x);
+    }
+}

@@ -1,0 +1,136 @@
+// A work-group's state, and how its lanes find their words and agree on a result.
+
+#define MAX_SET_FRAMES (PT_MAX_INTERLEAVE * FRAMES_PER_WORD)
+
+// Must be cleared with clear_board before the first set.
+typedef struct Board {
+    uint votes[2][MAX_SET_FRAMES]; // the last ballot in which each frame was named
+    uint unsatisfied[MAX_SET_FRAMES], corrected[MAX_SET_FRAMES];
+} Board;
+
+typedef struct Group {
+    global const Shape *shape;
+    local word *near;
+    global word *far;
+    local Board *board;
+    uint lane;
+    uint ballot;         // counts the votes taken
+    float2 offset_gains; // for the frames of this lane's words
+} Group;
+
+// The specialised form has the descriptor's fields as constants.
+#if SPECIALISED
+#define SHAPE(field) SHAPE_##field
+#define IN_LAYER(group) true
+#else
+#define SHAPE(field) (group->shape->field)
+#define IN_LAYER(group) ((group)->lane < SHAPE(lanes))
+#endif
+#define TABLE(type, field) ((global const type *)((global const uint *)group->shape + SHAPE(field)))
+#define SET_FRAMES (SHAPE(interleave) * FRAMES_PER_WORD)
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+// Gives each lane the `i` below `count` that are its own. They all belong to the same frames.
+#define FOR_OWN(i, count) \
+    for (uint i = IN_LAYER(group) ? group->lane : (count); i < (count); i += SHAPE(lanes))
+
+INLINE word read_word(const Group *group, uint index) {
+    if (index < SHAPE(local_words))
+        return group->near[index];
+    return group->far[index - SHAPE(local_words)];
+}
+
+INLINE void write_word(const Group *group, uint index, word value) {
+    if (index < SHAPE(local_words))
+        group->near[index] = value;
+    else
+        group->far[index - SHAPE(local_words)] = value;
+}
+
+// The first of the set's frames that this lane's words hold.
+INLINE uint own_frame(const Group *group) {
+    return group->lane % SHAPE(interleave) * FRAMES_PER_WORD;
+}
+
+// (lane + shift) mod ring: a sum that has not wrapped overflows when the ring is taken from it.
+INLINE uint turned(uint lane, uint shift, uint ring) {
+    return min(lane + shift, lane + shift - ring);
+}
+
+// A lane that lacks an edge takes its own word of infinity, which no message can change.
+INLINE uint edge_index(const Group *group, Edge edge) {
+    if (SHAPE(tabled))
+        return ((global const uint *)group->shape)[edge.base + group->lane];
+    if (edge.gap != PT_ABSENT && group->lane - edge.gap < SHAPE(interleave))
+        return group->lane;
+    return edge.base + turned(group->lane, edge.shift, SHAPE(ring));
+}
+
+INLINE void clear_board(local Board *board) {
+    for (uint i = get_local_id(0); i < sizeof(Board) / sizeof(uint); i += get_local_size(0))
+        ((local uint *)board)[i] = 0;
+}
+
+// Each lane names some frames of its word; all get one bit for each frame of the set that any lane
+// named. Ballots alternate between two rows, so one barrier is enough.
+INLINE uint vote(Group *group, uint own_frames) {
+    const uint ballot = ++group->ballot;
+    local uint *votes = group->board->votes[ballot & 1];
+#pragma unroll
+    for (uint f = 0; f < FRAMES_PER_WORD; f++)
+        if (own_frames >> f & 1)
+            votes[own_frame(group) + f] = ballot;
+    BARRIER();
+    uint named = 0;
+    for (uint f = 0; f < SET_FRAMES; f++)
+        named |= (uint)(votes[f] == ballot) << f;
+    return named;
+}
+
+// The sign is that of the lane's check over the posteriors and its syndrome bit.
+INLINE word layer_parity(const Group *group, Layer layer) {
+    global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
+    word parity = 0;
+    for (uint j = 0; j < layer.degree; j++)
+        parity = word_xor(parity, read_word(group, edge_index(group, edges[j])));
+    if (SYNDROMES)
+        parity = word_xor(
+            parity, read_word(group, edge_index(group, edges[layer.degree + layer.has_leaf])));
+    return parity;
+}
+
+// The frames of this lane's word that fail a check of the layers from `first` to before `end`.
+INLINE uint failing_in_layers(const Group *group, uint first, uint end) {
+    uint failing = 0;
+    for (uint l = first; l < end && IN_LAYER(group); l++) {
+        const Layer layer = TABLE(Layer, layers)[l];
+        if (!layer.has_leaf)
+            failing |= negative_frames(layer_parity(group, layer));
+    }
+    return failing;
+}
+
+// Flooding reads the posteriors as they were when the iteration began.
+INLINE void take_snapshot(const Group *group) {
+    FOR_OWN(i, SHAPE(first_column) + SHAPE(stored_words))
+    write_word(group, i + SHAPE(snapshot), read_word(group, i));
+    BARRIER();
+}
+
+// Cuts two messages to their high bytes. The first is then the word that holds both, and each keeps
+// the other as its low byte, which rounds it at random instead of towards 0.
+INLINE void round_pair(word *first, word *second) {
+#if WORD_BITS == 16
+    *first = high_bytes(*first, *second);
+    *second = swap_bytes(*first);
+#endif
+}
+
+INLINE word change_message(Rule rule, word posterior, word before, word after) {
+    return add_message(rule, remove_message(rule, posterior, before), after);
+}
+
+INLINE word leaf_posterior(const Group *group, Rule rule, word leaf, word message, word syndrome) {
+    const word capped = min_xorsign(message, word_from_bits(SHAPE(cap)));
+    return add_message(rule, leaf, word_xor(capped, syndrome));
+}

@@ -1,0 +1,78 @@
+// How a plan is laid out on one OpenCL device: its layers, their lanes, and the home of each word.
+#pragma once
+
+#include "decode/opencl/shape.h"
+#include "decode/plan.h"
+
+#include <stdlib.h>
+static inline int knob(const char *name, int fallback) {
+    const char *value = getenv(name);
+    return value ? (int)strtol(value, NULL, 10) : fallback;
+}
+
+// Where the specialised form keeps a lane's messages, counted in words.
+typedef struct Homes {
+    bool possible;       // whether the code suits the specialised form at all
+    int groups_per_unit; // that can be resident at once
+    int registers;       // the limit for a lane
+    int in_registers, in_local, in_global;
+    int spare_registers;
+    uint32_t local_words; // as Shape.local_words
+} Homes;
+
+typedef struct Layout {
+    Arena arena;
+    const Plan *plan;
+    Shape shape; // for the general form; the places of tables are set by pt_descriptor
+    Layer *layers;
+    Edge *edges;
+    uint32_t edge_count;
+    uint32_t *addresses; // if tabled: `lanes` word indices for each edge
+    uint32_t max_degree, messages; // of a lane
+    bool repeats;
+    int word_bytes, frames_per_word;
+    Homes homes;
+} Layout;
+
+// `layout` starts zeroed. Free its arena after a failure too.
+ParitasStatus pt_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
+                             ParitasError *error);
+
+// The steps of pt_layout_init.
+
+// Sets the lanes and the interleave, and from them the regions of the state before the messages.
+void pt_layout_regions(Layout *layout, uint32_t lanes, uint32_t interleave, bool tabled);
+// The number of frames to interleave so that `width` checks fill whole warps.
+uint32_t pt_layout_interleave(const Plan *plan, uint32_t width, uint32_t max_lanes);
+// Starts the next layer and returns its edges.
+Edge *pt_layout_add_layer(Layout *layout, uint32_t degree, bool has_leaf, float weight,
+                          float offset);
+// One layer for each block row, or for each of its `parts`.
+ParitasStatus pt_layout_rotations(Layout *layout, uint32_t parts, uint32_t max_lanes,
+                                  ParitasError *error);
+// Layers of single checks that have no bit in common.
+ParitasStatus pt_layout_tables(Layout *layout, uint32_t max_lanes, ParitasError *error);
+// Also chooses the messages that are rounded, which holds for both forms.
+void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device);
+
+enum { PT_WARP = 32 };
+
+// The edges of a layer, with those to its leaf and its syndrome bit.
+static inline uint32_t pt_layer_edges(const Layout *layout, const Layer *layer) {
+    return layer->degree + layer->has_leaf + layout->plan->settings.syndromes;
+}
+
+// The Shape and all its tables, for the device.
+typedef struct Descriptor {
+    uint32_t *words;
+    size_t count;
+    uint32_t short_addresses; // the table of Layout.addresses, two edges of a layer to an entry
+} Descriptor;
+
+ParitasStatus pt_descriptor(Layout *layout, Descriptor *descriptor, ParitasError *error);
+
+// Entries of the short table are word indices times this, which saves the kernel a shift.
+static inline uint32_t pt_short_address_scale(const Layout *layout) {
+    const uint32_t bytes = (uint32_t)layout->word_bytes;
+    return layout->shape.first_message * bytes <= 1 << 16 ? bytes : 1;
+}

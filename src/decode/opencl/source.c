@@ -1,0 +1,96 @@
+#include "decode/opencl/source.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "decode/opencl/unroll.h"
+
+extern const char pt_decoder_word_source[], pt_decoder_min_sum_source[],
+    pt_decoder_sum_product_source[], pt_decoder_group_source[], pt_decoder_general_source[],
+    pt_decoder_unrolled_source[], pt_decoder_set_source[], pt_decoder_batch_source[];
+
+enum { MAX_REGISTER_DEGREE = 32, MAX_UNROLLED_LOADS = 80 };
+
+static void define(FILE *out, const char *name, uint64_t value) {
+    fprintf(out, "#define %s %llu\n", name, (unsigned long long)value);
+}
+
+static void define_settings(FILE *out, const Layout *layout, const ParitasDeviceInfo *device) {
+    const ParitasDecoderSettings *settings = &layout->plan->settings;
+    define(out, "NVIDIA", (uint64_t)device->nvidia_capability);
+    define(out, "WORD_BITS", (uint64_t)(8 * layout->word_bytes / layout->frames_per_word));
+    define(out, "LLR_TYPE", settings->llr_type);
+    define(out, "SUM_PRODUCT", settings->algorithm == PARITAS_SUM_PRODUCT);
+    define(out, "FLOODING", settings->schedule == PARITAS_FLOODING);
+    define(out, "SYNDROMES", settings->syndromes);
+    define(out, "SOFT_OUTPUT", pt_output_is_soft(settings->output));
+    define(out, "COUNT_ERRORS", settings->count_errors);
+    // Unrolling only lengthens the build for a CPU.
+    fprintf(out, "#define UNROLL %s\n", device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll\")");
+}
+
+// Codes of one family mostly get the same text, and so share a program.
+static void define_general(FILE *out, const Layout *layout, const ParitasDeviceInfo *device) {
+    uint64_t degrees = 0x7FC; // 2 to 10
+    for (uint32_t l = 0; l < layout->shape.layer_count; l++)
+        if (layout->layers[l].degree <= MAX_REGISTER_DEGREE)
+            degrees |= (uint64_t)1 << layout->layers[l].degree;
+    uint32_t max_degree = MAX_REGISTER_DEGREE;
+    while (max_degree < layout->max_degree)
+        max_degree *= 2;
+    const bool gpu = device->type != PARITAS_DEVICE_CPU;
+    define(out, "SPECIALISED", 0);
+    define(out, "MAX_DEGREE", max_degree);
+    define(out, "DEGREES", gpu ? degrees : 0);
+    define(out, "REPEATS", !gpu || layout->repeats);
+    define(out, "DECIDE_LEAVES", layout->plan->settings.output != PARITAS_OUTPUT_MESSAGE ||
+                                     layout->plan->settings.count_errors || layout->shape.leaf_bits);
+    define(out, "LOAD_BATCH", gpu ? 4 : 1);
+    fputs("#define PREFETCH 0\n#define UNROLL_LOAD\n", out);
+}
+
+static void define_specialised(FILE *out, const Layout *layout, const ParitasDeviceInfo *device) {
+    Shape shape = layout->shape;
+    shape.local_words = layout->homes.local_words;
+#define DEFINE_FIELD(name) fprintf(out, "#define SHAPE_" #name " %uu\n", shape.name);
+    PT_SHAPE_FIELDS(DEFINE_FIELD)
+    const bool gpu = device->type != PARITAS_DEVICE_CPU;
+    const uint32_t loads = PT_CEIL_DIV(shape.column_words, shape.lanes);
+    define(out, "SPECIALISED", 1);
+    define(out, "MAX_DEGREE", layout->max_degree);
+    define(out, "DECIDE_LEAVES", shape.leaf_bits != 0);
+    define(out, "MESSAGES_IN_REGISTERS", (uint64_t)layout->homes.in_registers);
+    define(out, "MESSAGES_IN_LOCAL", (uint64_t)layout->homes.in_local);
+    define(out, "FLOAT_ADDRESSES", device->nvidia_capability && knob("PT_FLOAT", 1));
+    define(out, "PREFETCH", device->nvidia_capability && knob("PT_PREFETCH", 1));
+    define(out, "LOAD_BATCH", gpu ? PT_CEIL_DIV(loads, PT_CEIL_DIV(loads, (uint32_t)knob("PT_BATCH", 34))) : 1);
+    fprintf(out, "#define UNROLL_LOAD %s\n", gpu && loads <= MAX_UNROLLED_LOADS ? "UNROLL" : "");
+}
+
+ParitasStatus pt_decoder_source(const Layout *layout, const Descriptor *descriptor,
+                                const ParitasDeviceInfo *device, char **text, ParitasError *error) {
+    size_t length = 0;
+    FILE *out = open_memstream(text, &length);
+    if (!out)
+        return PT_OUT_OF_MEMORY(error);
+    define_settings(out, layout, device);
+    (descriptor ? define_specialised : define_general)(out, layout, device);
+    const bool min_sum = layout->plan->settings.algorithm == PARITAS_MIN_SUM;
+    fputs(pt_decoder_word_source, out);
+    fputs(min_sum ? pt_decoder_min_sum_source : pt_decoder_sum_product_source, out);
+    fputs(pt_decoder_group_source, out);
+    fputs(descriptor ? pt_decoder_unrolled_source : pt_decoder_general_source, out);
+    ParitasStatus status = descriptor ? pt_unroll(layout, descriptor, out, error) : PARITAS_OK;
+    fputs(pt_decoder_set_source, out);
+    fputs(pt_decoder_batch_source, out);
+    const bool failed = ferror(out);
+    if ((fclose(out) != 0 || failed) && status == PARITAS_OK)
+        status = PT_OUT_OF_MEMORY(error);
+    if (status != PARITAS_OK) {
+        free(*text);
+        *text = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,421 @@
+// For edge e the generated code has the address a<e>, the posterior p<e> and the last message m<e>.
+// Reads are issued as early as their data allows, so that they overlap the arithmetic of the layer
+// before, and a barrier is written only where two lanes would meet in one column.
+#include "decode/opencl/unroll.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+enum {
+    NONE = -1,
+    MIXED = -2,
+    MAX_UNROLLED_TEST = 200, // edges
+};
+
+typedef enum Home { IN_REGISTER, IN_LOCAL, IN_GLOBAL, IN_PARTNER } Home;
+
+// What is known of one edge.
+typedef struct Use {
+    int layer;
+    int column, turn;   // accesses to a column with the same turn are by the same lane
+    int previous;       // the last edge before this one to its column, or NONE
+    bool alone;         // no other edge of the layer has its column
+    int heir;           // the edge that takes its posterior in a register, or NONE
+    Home home;          // of its message
+    int slot;           // in that home
+    int table_row;      // in the short table
+    bool addressed, fetched, recalled;
+} Use;
+
+// The accesses to a column since the last barrier.
+typedef struct Pending {
+    int turn; // or NONE, or MIXED
+    bool written;
+} Pending;
+
+typedef struct Writer {
+    const Layout *layout;
+    const Descriptor *descriptor;
+    FILE *out;
+    Use *uses;
+    Pending *pending;
+    bool *table_row_read;
+    int column_count, kept_addresses, kept;
+    bool flooding;
+} Writer;
+
+#define EMIT(...) fprintf(w->out, __VA_ARGS__)
+
+static uint32_t bytes(const Writer *w, uint32_t words) {
+    return words * (uint32_t)w->layout->word_bytes;
+}
+
+static void emit_barrier(Writer *w) {
+    EMIT("BARRIER();\n");
+    for (int c = 0; c < w->column_count; c++)
+        w->pending[c] = (Pending){NONE, false};
+}
+
+static bool needs_barrier(const Writer *w, const Use *use, bool write) {
+    const Pending *pending = &w->pending[use->column];
+    return pending->turn != NONE && pending->turn != use->turn && (write || pending->written);
+}
+
+static void note_access(Writer *w, const Use *use, bool write) {
+    if (needs_barrier(w, use, write))
+        emit_barrier(w);
+    Pending *pending = &w->pending[use->column];
+    pending->turn = pending->turn == NONE || pending->turn == use->turn ? use->turn : MIXED;
+    pending->written |= write;
+}
+
+static void emit_table_row(Writer *w, int row) {
+    if (!w->table_row_read[row])
+        EMIT("const uint t%d = TABLE_ENTRY(%uu);\n", row,
+             w->descriptor->short_addresses + (uint32_t)row * w->layout->shape.lanes);
+    w->table_row_read[row] = true;
+}
+
+static void emit_address(Writer *w, int e) {
+    const Layout *layout = w->layout;
+    Use *use = &w->uses[e];
+    if (use->addressed)
+        return;
+    use->addressed = true;
+    if (layout->shape.tabled) {
+        emit_table_row(w, use->table_row);
+        const bool high = ((uint32_t)e - layout->layers[use->layer].first_edge) % 2;
+        EMIT("const int a%d = (t%d %s) * %uu;\n", e, use->table_row, high ? ">> 16" : "& 0xFFFF",
+             bytes(w, 1) / pt_short_address_scale(layout));
+    } else if (layout->edges[e].shift == 0) {
+        EMIT("const int a%d = lane;\n", e);
+    } else {
+        // Those from `fixed_lane` are computed once, outside the loop over iterations.
+        const bool kept = w->kept++ < w->kept_addresses;
+        EMIT("const int a%d = TURNED(%s, %uu);\n", e, kept ? "fixed_lane" : "lane",
+             bytes(w, layout->edges[e].shift));
+    }
+}
+
+static bool is_far(const Writer *w, int e, uint32_t distance) {
+    return !w->layout->shape.tabled && w->layout->edges[e].base + distance >= w->layout->homes.local_words;
+}
+
+// The word at `distance` from the edge's own, as an lvalue, valid until the next call.
+static const char *word_at(const Writer *w, int e, uint32_t distance, char text[static 48]) {
+    const uint32_t index = (w->layout->shape.tabled ? 0 : w->layout->edges[e].base) + distance;
+    const bool far = is_far(w, e, distance);
+    snprintf(text, 48, "%s(%uu, a%d)", far ? "FAR" : "NEAR",
+             bytes(w, far ? index - w->layout->homes.local_words : index), e);
+    return text;
+}
+#define WORD_AT(e, distance) word_at(w, e, distance, (char[48]){0})
+
+// Writes the condition that the lane has the edge, with `suffix`, unless all lanes have it.
+static void emit_presence(Writer *w, int e, const char *prefix, const char *suffix) {
+    if (w->layout->edges[e].gap != PT_ABSENT)
+        EMIT("%sgroup->lane - %uu >= SHAPE_interleave%s", prefix, w->layout->edges[e].gap, suffix);
+}
+
+static void emit_read(Writer *w, int e, uint32_t distance) {
+    emit_address(w, e);
+    EMIT("p%d = WORD_INFINITY; ", e);
+    emit_presence(w, e, "if (", ") ");
+    EMIT("p%d = %s;\n", e, WORD_AT(e, distance));
+}
+
+static bool is_posterior(const Writer *w, int e) {
+    const Layer *layer = &w->layout->layers[w->uses[e].layer];
+    return (uint32_t)e < layer->first_edge + layer->degree;
+}
+
+static void fetch(Writer *w, int e) {
+    Use *use = &w->uses[e];
+    if (use->fetched)
+        return;
+    use->fetched = true;
+    const bool posterior = is_posterior(w, e);
+    emit_address(w, e);
+    if (posterior && !w->flooding)
+        note_access(w, use, false);
+    emit_read(w, e, posterior && w->flooding ? w->layout->shape.snapshot : 0);
+}
+
+// The home of a message, as an lvalue.
+static void emit_home(Writer *w, const Use *use) {
+    const Layout *layout = w->layout;
+    const uint32_t slot_words = (uint32_t)use->slot * layout->shape.lanes;
+    if (use->home == IN_REGISTER)
+        EMIT("registers->messages[%d]", use->slot);
+    else if (use->home == IN_LOCAL)
+        EMIT("NEAR(%uu, lane)", bytes(w, layout->homes.local_words + slot_words));
+    else
+        EMIT("FAR(%uu, lane)",
+             bytes(w, layout->shape.first_message - layout->homes.local_words + slot_words));
+}
+
+static void recall(Writer *w, int e) {
+    Use *use = &w->uses[e];
+    if (use->recalled || !is_posterior(w, e))
+        return;
+    use->recalled = true;
+    EMIT("const word m%d = ", e);
+    if (use->home == IN_PARTNER) {
+        EMIT("swap_bytes(m%d)", e - 1);
+    } else {
+        EMIT("%s", use->home == IN_GLOBAL ? "iteration == 1 ? 0 : " : "");
+        emit_home(w, use);
+    }
+    EMIT(";\n");
+}
+
+#define FOR_EDGES(e, layer) \
+    for (int e = (int)(layer)->first_edge; \
+         e < (int)((layer)->first_edge + pt_layer_edges(w->layout, layer)); e++)
+
+// Whether the edge's word can be read before layer `now` writes.
+static bool is_ready(const Writer *w, int e, int now, bool may_wait) {
+    const Use *use = &w->uses[e];
+    if (use->fetched)
+        return false;
+    if (!is_posterior(w, e) || w->flooding)
+        return true;
+    return (use->previous == NONE || w->uses[use->previous].layer < now) &&
+           (may_wait || !needs_barrier(w, use, false));
+}
+
+static void read_ahead(Writer *w, int now) {
+    const Layout *layout = w->layout;
+    const int last = PT_MIN(now + knob("PT_AHEAD", 2), (int)layout->shape.layer_count - 1);
+    // Each early read holds two registers, which the widest layer needs for itself.
+    int room = (int)(layout->max_degree - layout->layers[now].degree) + knob("PT_ROOM", 2);
+    for (int l = now + 1; l <= last; l++) {
+        FOR_EDGES(e, &layout->layers[l]) {
+            if (layout->shape.tabled && l == now + 1)
+                emit_table_row(w, w->uses[e].table_row);
+            if (w->uses[e].home == IN_GLOBAL)
+                recall(w, e);
+            if (is_far(w, e, 0) ? is_ready(w, e, now, false)
+                                : l == now + 1 && is_ready(w, e, now, knob("PT_EAGER", 0)) && room-- > 0)
+                fetch(w, e);
+        }
+    }
+}
+
+static void emit_update(Writer *w, int e, int j) {
+    const Use *use = &w->uses[e];
+    if (use->heir != NONE) {
+        EMIT("p%d = add_message(rule, in[%d], out[%d]);\n", use->heir, j, j);
+        return;
+    }
+    note_access(w, use, true);
+    emit_presence(w, e, "if (", ") ");
+    if (w->flooding || w->layout->edges[e].repeat)
+        EMIT("%s = change_message(rule, %s, m%d, out[%d]);\n", WORD_AT(e, 0), WORD_AT(e, 0), e, j);
+    else
+        EMIT("%s = add_message(rule, in[%d], out[%d]);\n", WORD_AT(e, 0), j, j);
+}
+
+static void emit_check(Writer *w, const Layer *layer) {
+    const ParitasDecoderSettings *settings = &w->layout->plan->settings;
+    const int first = (int)layer->first_edge, degree = (int)layer->degree, leaf = first + degree;
+    uint32_t offset_bits = 0;
+    memcpy(&offset_bits, &layer->offset, sizeof offset_bits);
+    EMIT("const Rule rule = make_rule(%uu, as_float(%uu), group->offset_gains);\n", layer->weight,
+         offset_bits);
+    EMIT("word in[%d], out[%d], leaf = word_from_bits(SHAPE_cap), syndrome = 0;\n", degree, degree);
+    for (int j = 0; j < degree; j++)
+        EMIT("in[%d] = remove_message(rule, p%d, m%d);\n", j, first + j, first + j);
+    if (layer->has_leaf)
+        EMIT("leaf = p%d;\n", leaf);
+    if (settings->syndromes)
+        EMIT("syndrome = p%d;\n", leaf + (int)layer->has_leaf);
+    EMIT("const word to_leaf = check_node(rule, %d, in, word_xor(leaf, syndrome), out);\n", degree);
+    if (layer->has_leaf && pt_output_is_soft(settings->output))
+        EMIT("%s = leaf_posterior(group, rule, leaf, to_leaf, syndrome);\n",
+             WORD_AT(leaf, w->layout->shape.leaf_posteriors));
+    for (int j = 0; j < (int)layer->rounded; j += 2)
+        EMIT("round_pair(&out[%d], &out[%d]);\n", j, j + 1);
+}
+
+static void emit_layer(Writer *w, int l) {
+    const Layer *layer = &w->layout->layers[l];
+    if (layer->degree == 0)
+        return;
+    FOR_EDGES(e, layer) emit_address(w, e);
+    FOR_EDGES(e, layer) recall(w, e);
+    FOR_EDGES(e, layer) {
+        if (is_ready(w, e, l, false))
+            fetch(w, e);
+    }
+    FOR_EDGES(e, layer) fetch(w, e);
+    read_ahead(w, l);
+
+    const int first = (int)layer->first_edge;
+    EMIT("{\n");
+    emit_check(w, layer);
+    for (uint32_t round = 0; round < layer->rounds; round++)
+        for (int j = 0; j < (int)layer->degree; j++)
+            if (w->layout->edges[first + j].repeat == round)
+                emit_update(w, first + j, j);
+    for (int j = 0; j < (int)layer->degree; j++) {
+        if (w->uses[first + j].home == IN_PARTNER)
+            continue;
+        emit_home(w, &w->uses[first + j]);
+        EMIT(" = out[%d];\n", j);
+    }
+    EMIT("}\n");
+}
+
+static void start_function(Writer *w, const char *head) {
+    EMIT("INLINE %s {\nconst uint lane = lane_offset(group, iteration);\n"
+         "const uint fixed_lane = lane_offset(group, 0);\n", head);
+    for (uint32_t e = 0; e < w->layout->edge_count; e++)
+        w->uses[e].addressed = w->table_row_read[e] = false;
+    w->kept = 0;
+}
+
+static void emit_iterate(Writer *w) {
+    const Layout *layout = w->layout;
+    start_function(w, "void iterate(const Group *group, Registers *registers, uint iteration)");
+    for (uint32_t e = 0; e < layout->edge_count; e++)
+        EMIT("word p%u;%c", e, e % 8 == 7 ? '\n' : ' ');
+    if (w->flooding)
+        EMIT("take_snapshot(group);\n");
+    for (int l = 0; l < (int)layout->shape.layer_count; l++)
+        emit_layer(w, l);
+    EMIT("BARRIER();\n}\n");
+}
+
+static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end) {
+    const Layout *layout = w->layout;
+    uint32_t edges = 0;
+    for (uint32_t l = first; l < end; l++)
+        edges += layout->layers[l].has_leaf ? 0 : layout->layers[l].degree;
+    start_function(w, head);
+    if (edges > MAX_UNROLLED_TEST) {
+        EMIT("return failing_in_layers(group, %uu, %uu);\n}\n", first, end);
+        return;
+    }
+    const int kept_addresses = w->kept_addresses;
+    w->kept_addresses = 0;
+    EMIT("uint failing = 0;\n");
+    for (const Layer *layer = layout->layers + first; layer < layout->layers + end; layer++) {
+        if (layer->has_leaf)
+            continue;
+        EMIT("{\nword parity = 0;\n");
+        FOR_EDGES(e, layer) {
+            EMIT("word p%d;\n", e);
+            emit_read(w, e, 0);
+            EMIT("parity = word_xor(parity, p%d);\n", e);
+        }
+        EMIT("failing |= negative_frames(parity);\n}\n");
+    }
+    EMIT("return failing;\n}\n");
+    w->kept_addresses = kept_addresses;
+}
+
+// Finds each edge's column, and the edges that can hand their posterior to the next in a register.
+static void trace_columns(Writer *w, int *last_edge) {
+    const Layout *layout = w->layout;
+    const Shape *shape = &layout->shape;
+    for (int c = 0; c < w->column_count; c++)
+        last_edge[c] = w->pending[c].turn = NONE;
+    for (int l = 0, table_row = 0; l < (int)shape->layer_count; l++) {
+        const Layer *layer = &layout->layers[l];
+        FOR_EDGES(e, layer) {
+            Use *use = &w->uses[e];
+            *use = (Use){.layer = l, .turn = l, .previous = NONE, .alone = true, .heir = NONE,
+                         .table_row = table_row + (e - (int)layer->first_edge) / 2};
+            if (!is_posterior(w, e))
+                continue;
+            if (!shape->tabled) {
+                use->column = (int)((layout->edges[e].base - shape->first_column) / shape->ring);
+                use->turn = (int)layout->edges[e].shift;
+            }
+            const int previous = last_edge[use->column];
+            last_edge[use->column] = e;
+            const bool same_layer = previous != NONE && w->uses[previous].layer == l;
+            use->previous = same_layer ? w->uses[previous].previous : previous;
+            if (same_layer)
+                use->alone = w->uses[previous].alone = false;
+        }
+        table_row += (int)PT_CEIL_DIV(pt_layer_edges(layout, layer), 2);
+    }
+}
+
+static void find_heirs(Writer *w) {
+    const Edge *edges = w->layout->edges;
+    for (int e = 0; e < (int)w->layout->edge_count && !w->flooding; e++) {
+        Use *use = &w->uses[e];
+        if (use->previous == NONE)
+            continue;
+        Use *giver = &w->uses[use->previous];
+        if (use->alone && giver->alone && use->turn == giver->turn &&
+            use->layer - giver->layer <= knob("PT_FORWARD", 4) && edges[e].gap == PT_ABSENT &&
+            edges[use->previous].gap == PT_ABSENT) {
+            giver->heir = e;
+            use->fetched = true;
+        }
+    }
+}
+
+// Spreads the messages of each home evenly over the iteration.
+static void assign_homes(Writer *w) {
+    const Layout *layout = w->layout;
+    const int wanted[] = {layout->homes.in_registers, layout->homes.in_local, layout->homes.in_global};
+    int given[3] = {0}, count = 0;
+    for (const Layer *layer = layout->layers; layer < layout->layers + layout->shape.layer_count; layer++) {
+        for (uint32_t j = 0; j < layer->degree; j++) {
+            Use *use = &w->uses[layer->first_edge + j];
+            if (j < layer->rounded && j % 2) {
+                use->home = IN_PARTNER;
+                continue;
+            }
+            count++;
+            int most_owed = 0;
+            for (Home home = IN_REGISTER; home <= IN_GLOBAL; home++) {
+                const int owed = count * wanted[home] - given[home] * (wanted[0] + wanted[1] + wanted[2]);
+                if (owed > most_owed) {
+                    most_owed = owed;
+                    use->home = home;
+                }
+            }
+            use->slot = given[use->home]++;
+        }
+    }
+}
+
+static ParitasStatus write_all(Writer *w, Arena *arena, ParitasError *error) {
+    const Layout *layout = w->layout;
+    int *last_edge = NULL;
+    PT_ALLOC(arena, w->uses, layout->edge_count, error);
+    PT_ALLOC(arena, w->table_row_read, layout->edge_count, error);
+    PT_ALLOC(arena, w->pending, w->column_count, error);
+    PT_ALLOC(arena, last_edge, w->column_count, error);
+    trace_columns(w, last_edge);
+    find_heirs(w);
+    assign_homes(w);
+    const uint32_t gate = layout->shape.gate_layer;
+    emit_iterate(w);
+    emit_test(w, "uint failing_at_gate(const Group *group, uint iteration)", gate, gate + 1);
+    emit_test(w, "uint failing_elsewhere(const Group *group, uint iteration)", gate + 1,
+              layout->shape.layer_count);
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_unroll(const Layout *layout, const Descriptor *descriptor, FILE *out,
+                        ParitasError *error) {
+    Writer writer = {.layout = layout,
+                     .descriptor = descriptor,
+                     .out = out,
+                     .column_count = layout->shape.tabled ? 1 : layout->plan->stored_columns,
+                     .kept_addresses = knob("PT_HOIST", layout->homes.spare_registers),
+                     .flooding = layout->plan->settings.schedule == PARITAS_FLOODING};
+    Arena arena = {0};
+    const ParitasStatus status = write_all(&writer, &arena, error);
+    pt_arena_free(&arena);
+    return status;
+}
