@@ -33,6 +33,13 @@ typedef enum ParitasLlrType {
     PARITAS_LLR_INT8,
 } ParitasLlrType;
 
+// The two forms of an OpenCL decoder give the same results.
+typedef enum ParitasKernelForm {
+    PARITAS_KERNEL_AUTO,        // specialised on a GPU, unless `expected_frames` is small
+    PARITAS_KERNEL_GENERAL,     // one program for many codes
+    PARITAS_KERNEL_SPECIALISED, // built for this code, if it is not too large: several times faster
+} ParitasKernelForm;
+
 // Row order and weights for one code.
 typedef struct ParitasTuning ParitasTuning;
 // Information-bottleneck tables for one code.
@@ -63,6 +70,7 @@ typedef struct ParitasDecoderSettings {
     uint64_t expected_frames;     // the size of the whole job, for "auto"; default 0: unknown
     int threads;                  // default 0: all cores
     const char *isa;              // "avx512", "avx2", "neon" or "generic"; default NULL: the best
+    ParitasKernelForm kernel_form; // default auto
     uint64_t reserved[16];
 } ParitasDecoderSettings;
 

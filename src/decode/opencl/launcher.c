@@ -27,6 +27,7 @@ static ParitasStatus build_form(Launcher *launcher, const Descriptor *descriptor
         snprintf(options, sizeof options, "-w -cl-nv-maxrregcount=%d", registers);
     char *text = NULL;
     PT_TRY(pt_decoder_source(layout, descriptor, info, &text, error));
+    if (getenv("PT_DUMP")) { FILE *f = fopen(getenv("PT_DUMP"), "w"); fputs(text, f); fclose(f); }
     const ParitasKernelSource source = {.text = text, .options = options};
     ParitasStatus status = PARITAS_OK;
     if (!only_if_cached || pt_program_is_cached(launcher->device, &source)) {
@@ -49,7 +50,7 @@ static ParitasStatus build_kernels(Launcher *launcher, const Descriptor *descrip
                                    ParitasError *error) {
     const Plan *plan = launcher->layout.plan;
     const ParitasDeviceInfo *info = paritas_device_info(launcher->device);
-    const ParitasKernelForm form = plan->settings.kernel_form;
+    const ParitasKernelForm form = (ParitasKernelForm)knob("PT_FORM", (int)plan->settings.kernel_form);
     const bool automatic = form == PARITAS_KERNEL_AUTO;
     if (launcher->layout.homes.possible &&
         (automatic ? info->type != PARITAS_DEVICE_CPU : form == PARITAS_KERNEL_SPECIALISED)) {
