@@ -63,7 +63,7 @@ static void define_specialised(FILE *out, const Layout *layout, const ParitasDev
     define(out, "DECIDE_LEAVES", shape.leaf_bits != 0);
     define(out, "MESSAGES_IN_REGISTERS", (uint64_t)layout->homes.in_registers);
     define(out, "MESSAGES_IN_LOCAL", (uint64_t)layout->homes.in_local);
-    define(out, "FLOAT_ADDRESSES", device->nvidia_capability && knob("PT_FLOAT", 1));
+    define(out, "FLOAT_ADDRESSES", device->nvidia_capability && !shape.tabled && knob("PT_FLOAT", 1));
     define(out, "PREFETCH", device->nvidia_capability && knob("PT_PREFETCH", 1));
     define(out, "LOAD_BATCH", gpu ? PT_CEIL_DIV(loads, PT_CEIL_DIV(loads, (uint32_t)knob("PT_BATCH", 34))) : 1);
     fprintf(out, "#define UNROLL_LOAD %s\n", gpu && loads <= MAX_UNROLLED_LOADS ? "UNROLL" : "");

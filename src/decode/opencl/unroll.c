@@ -87,14 +87,14 @@ static void emit_address(Writer *w, int e) {
     if (layout->shape.tabled) {
         emit_table_row(w, use->table_row);
         const bool high = ((uint32_t)e - layout->layers[use->layer].first_edge) % 2;
-        EMIT("const int a%d = (t%d %s) * %uu;\n", e, use->table_row, high ? ">> 16" : "& 0xFFFF",
+        EMIT("const Address a%d = (t%d %s) * %uu;\n", e, use->table_row, high ? ">> 16" : "& 0xFFFF",
              bytes(w, 1) / pt_short_address_scale(layout));
     } else if (layout->edges[e].shift == 0) {
-        EMIT("const int a%d = lane;\n", e);
+        EMIT("const Address a%d = OWN;\n", e);
     } else {
         // Those from `fixed_lane` are computed once, outside the loop over iterations.
         const bool kept = w->kept++ < w->kept_addresses;
-        EMIT("const int a%d = TURNED(%s, %uu);\n", e, kept ? "fixed_lane" : "lane",
+        EMIT("const Address a%d = TURNED(%s, %uu);\n", e, kept ? "fixed_lane" : "lane",
              bytes(w, layout->edges[e].shift));
     }
 }
@@ -150,9 +150,9 @@ static void emit_home(Writer *w, const Use *use) {
     if (use->home == IN_REGISTER)
         EMIT("registers->messages[%d]", use->slot);
     else if (use->home == IN_LOCAL)
-        EMIT("NEAR(%uu, lane)", bytes(w, layout->homes.local_words + slot_words));
+        EMIT("NEAR(%uu, OWN)", bytes(w, layout->homes.local_words + slot_words));
     else
-        EMIT("FAR(%uu, lane)",
+        EMIT("FAR(%uu, OWN)",
              bytes(w, layout->shape.first_message - layout->homes.local_words + slot_words));
 }
 
@@ -365,13 +365,23 @@ static void find_heirs(Writer *w) {
 // Spreads the messages of each home evenly over the iteration.
 static void assign_homes(Writer *w) {
     const Layout *layout = w->layout;
-    const int wanted[] = {layout->homes.in_registers, layout->homes.in_local, layout->homes.in_global};
-    int given[3] = {0}, count = 0;
+    int wanted[] = {layout->homes.in_registers, layout->homes.in_local, layout->homes.in_global};
+    int given[3] = {0}, count = 0, wide = 0;
+    const uint32_t least = (uint32_t)knob("PT_WIDE", (int)layout->max_degree * 3 / 4);
+    for (const Layer *layer = layout->layers; layer < layout->layers + layout->shape.layer_count; layer++)
+        wide += layer->degree > least ? (int)(layer->degree - layer->rounded / 2) : 0;
+    wide = wide <= wanted[0] ? wide : 0;
+    wanted[0] -= wide;
+    int next_wide = wanted[0];
     for (const Layer *layer = layout->layers; layer < layout->layers + layout->shape.layer_count; layer++) {
         for (uint32_t j = 0; j < layer->degree; j++) {
             Use *use = &w->uses[layer->first_edge + j];
             if (j < layer->rounded && j % 2) {
                 use->home = IN_PARTNER;
+                continue;
+            }
+            if (wide && layer->degree > least) {
+                use->slot = next_wide++;
                 continue;
             }
             count++;

@@ -39,6 +39,8 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
     clear_board(&board);
 
     for (uint start = get_group_id(0) * SET_FRAMES; start < frames;) {
+        // This adds 0, and keeps what depends on the lane from being held in registers across sets.
+        group->lane = get_local_id(0) + (start >> 31);
         if (group->lane == 0)
             next_set = get_num_groups(0) + atomic_inc(sets_taken);
         BARRIER();

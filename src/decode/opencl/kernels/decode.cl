@@ -62,12 +62,12 @@ INLINE uint passing_frames(Group *group, uint frames, uint iteration) {
 INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop, bool textbook) {
     const LaneInput input = lane_input(group, set);
     group->offset_gains = textbook ? fabs(input.gains) : 1;
-    Registers registers;
-    start_messages(group, &registers);
     Verdicts verdicts = {0, 0, vote(group, load_frames(group, set, &input))};
     for (uint f = 0; f < SET_FRAMES; f++)
         verdicts.empty |= (uint)(set->gains[min(f, set->frames - 1)] == 0) << f;
 
+    Registers registers;
+    start_messages(group, &registers);
     uint active = 0xFFFFFFFFu >> (32 - set->frames);
     uint done = active & (verdicts.empty | verdicts.nan);
     for (uint iteration = 0;;) {

@@ -48,15 +48,27 @@ INLINE float2 finite(float2 llrs) {
     return select(llrs, copysign((float2)0x1p100f, llrs), isgreater(fabs(llrs), (float2)0x1p100f));
 }
 
-INLINE word channel_word(const Group *group, const LaneInput *input, uint position) {
-    uint index = source_of(group, position);
-    float2 llrs = index < PT_KNOWN ? read_llrs(input, index) : 0;
-    while (SHAPE(input_repeats) && index < PT_KNOWN) {
+// The channel's value for word first + lane of the columns.
+INLINE word channel_word(const Group *group, const LaneInput *input, uint first) {
+    const uint interleave = SHAPE(interleave), own_position = group->lane / interleave;
+    if (!SHAPE(input_table)) {
+        const uint start = SHAPE(input_first) * interleave;
+        const bool sent = !own_below(group, first, start) &&
+                          own_below(group, first, start + SHAPE(input_length) * interleave);
+        const int index = first / interleave - SHAPE(input_first);
+        return word_scaled(sent ? (float2)(read_llr(input->llrs[0] + own_position, index),
+                                           read_llr(input->llrs[LAST] + own_position, index))
+                                : 0,
+                           input->gains);
+    }
+    const uint source = (TABLE(uint, input_table) + own_position)[first / interleave];
+    // Reading some LLR in any case keeps the reads of a batch free of branches.
+    float2 llrs = read_llrs(input, min(source, SHAPE(input_length) - 1));
+    for (uint index = source; SHAPE(input_repeats) && index < PT_KNOWN;) {
         index = TABLE(uint, input_repeats)[index];
         llrs = finite(llrs) + (index < PT_KNOWN ? finite(read_llrs(input, index)) : 0);
     }
-    const bool known = SHAPE(input_table) && index == PT_KNOWN;
-    return known ? WORD_INFINITY : word_scaled(llrs, input->gains);
+    return source < PT_KNOWN ? word_scaled(llrs, input->gains) : source == PT_KNOWN ? WORD_INFINITY : 0;
 }
 
 INLINE void load_syndromes(const Group *group, const Set *set, const LaneInput *input) {
@@ -73,27 +85,26 @@ INLINE void load_syndromes(const Group *group, const Set *set, const LaneInput *
 
 // Returns the frames of this lane's word in which it met a NaN.
 INLINE uint load_frames(const Group *group, const Set *set, const LaneInput *input) {
-    const uint steps = (SHAPE(column_words) + SHAPE(lanes) - 1) / SHAPE(lanes);
-    const uint stride = SHAPE(lanes) / SHAPE(interleave);
+    const uint lanes = SHAPE(lanes), end = IN_LAYER(group) ? SHAPE(column_words) : 0;
     word largest = 0;
     // All reads of a batch are under way before the first is used.
-    UNROLL_LOAD for (uint first = 0; first < steps && IN_LAYER(group); first += LOAD_BATCH) {
+    UNROLL_LOAD for (uint batch = 0; batch < end; batch += LOAD_BATCH * lanes) {
         word values[LOAD_BATCH];
 #pragma unroll
         for (uint b = 0; b < LOAD_BATCH; b++) {
-            const bool inside = (first + b) * SHAPE(lanes) + group->lane < SHAPE(column_words);
-            const uint position = (first + b) * stride + group->lane / SHAPE(interleave);
-            values[b] = inside ? channel_word(group, input, position) : 0;
+            const uint first = batch + b * lanes;
+            values[b] = own_below(group, first, end) ? channel_word(group, input, first) : 0;
         }
 #pragma unroll
         for (uint b = 0; b < LOAD_BATCH; b++) {
-            const uint i = (first + b) * SHAPE(lanes) + group->lane;
+            const uint first = batch + b * lanes;
             // A leaf stands in for the cap of its row.
-            const word limit =
-                i < SHAPE(stored_words) ? word_of(KNOWN_MAGNITUDE) : word_from_bits(SHAPE(cap));
+            const word limit = own_below(group, first, SHAPE(stored_words))
+                                   ? word_of(KNOWN_MAGNITUDE)
+                                   : word_from_bits(SHAPE(cap));
             largest = max_or_nan(largest, values[b]);
-            if (i < SHAPE(column_words))
-                write_word(group, SHAPE(first_column) + i, min_xorsign(values[b], limit));
+            if (own_below(group, first, end))
+                write_own(group, SHAPE(first_column) + first, min_xorsign(values[b], limit));
         }
     }
     FOR_OWN(i, SHAPE(first_column)) write_word(group, i, WORD_INFINITY);
@@ -104,8 +115,10 @@ INLINE uint load_frames(const Group *group, const Set *set, const LaneInput *inp
 
 INLINE uint undecided_frames(const Group *group) {
     word least = WORD_INFINITY;
-    UNROLL_LOAD FOR_OWN(i, SHAPE(stored_words)) least =
-        min_xorsign(least, read_word(group, SHAPE(first_column) + i));
+    UNROLL_LOAD for (uint first = 0; first < SHAPE(stored_words); first += SHAPE(lanes)) {
+        if (IN_LAYER(group) && own_below(group, first, SHAPE(stored_words)))
+            least = min_xorsign(least, read_own(group, SHAPE(first_column) + first));
+    }
     return zero_frames(least);
 }
 
@@ -124,7 +137,11 @@ INLINE void decide_leaves(const Group *group) {
 // The posterior of a position, or for a leaf the word at distance `to_leaf`.
 INLINE word result_at(const Group *group, uint position, uint to_leaf) {
     const uint i = position * SHAPE(interleave) + group->lane % SHAPE(interleave);
-    return read_word(group, SHAPE(first_column) + i + (i < SHAPE(stored_words) ? 0 : to_leaf));
+    // Without leaves in the output, the home of the posteriors decides.
+    if (to_leaf == 0 && SHAPE(first_column) + SHAPE(stored_words) <= SHAPE(local_words))
+        return group->near[SHAPE(first_column) + i];
+    const uint index = SHAPE(first_column) + i + (i < SHAPE(stored_words) ? 0 : to_leaf);
+    return read_word(group, index);
 }
 
 INLINE word output_item(const Group *group, uint item, uint to_leaf) {

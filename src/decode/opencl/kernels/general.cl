@@ -23,8 +23,7 @@ INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule
     }
     const uint leaf_index = layer.has_leaf ? edge_index(group, edges[degree]) : 0;
     const word leaf = layer.has_leaf ? read_word(group, leaf_index) : word_from_bits(SHAPE(cap));
-    const word syndrome =
-        SYNDROMES ? read_word(group, edge_index(group, edges[degree + layer.has_leaf])) : 0;
+    const word syndrome = SYNDROMES ? read_edge(group, edges[degree + layer.has_leaf]) : 0;
     const word to_leaf = check_node(rule, degree, work->in, word_xor(leaf, syndrome), work->after);
     if (SOFT_OUTPUT && layer.has_leaf)
         write_word(group, leaf_index + SHAPE(leaf_posteriors),

@@ -34,18 +34,31 @@ typedef struct Group {
 #define FOR_OWN(i, count) \
     for (uint i = IN_LAYER(group) ? group->lane : (count); i < (count); i += SHAPE(lanes))
 
-INLINE word read_word(const Group *group, uint index) {
-    if (index < SHAPE(local_words))
-        return group->near[index];
-    return group->far[index - SHAPE(local_words)];
+// Whether first + lane is below `end`. With constants, this mostly needs no look at the lane.
+INLINE bool own_below(const Group *group, uint first, uint end) {
+    return first + SHAPE(lanes) <= end || (first < end && first + group->lane < end);
 }
 
-INLINE void write_word(const Group *group, uint index, word value) {
-    if (index < SHAPE(local_words))
-        group->near[index] = value;
-    else
-        group->far[index - SHAPE(local_words)] = value;
+INLINE word read_from(const Group *group, bool near, uint first, uint offset) {
+    return near ? (group->near + offset)[first]
+                : (group->far + offset)[(int)(first - SHAPE(local_words))];
 }
+
+INLINE void write_to(const Group *group, bool near, uint first, uint offset, word value) {
+    if (near)
+        (group->near + offset)[first] = value;
+    else
+        (group->far + offset)[(int)(first - SHAPE(local_words))] = value;
+}
+
+// Any word but a message.
+#define IS_NEAR(index) (SHAPE(local_words) == SHAPE(first_message) || (index) < SHAPE(local_words))
+#define read_word(group, index) read_from(group, IS_NEAR(index), index, 0)
+#define write_word(group, index, value) write_to(group, IS_NEAR(index), index, 0, value)
+// Word first + lane.
+#define OWN_IS_NEAR(first) own_below(group, first, SHAPE(local_words))
+#define read_own(group, first) read_from(group, OWN_IS_NEAR(first), first, (group)->lane)
+#define write_own(group, first, value) write_to(group, OWN_IS_NEAR(first), first, (group)->lane, value)
 
 // The first of the set's frames that this lane's words hold.
 INLINE uint own_frame(const Group *group) {
@@ -64,6 +77,11 @@ INLINE uint edge_index(const Group *group, Edge edge) {
     if (edge.gap != PT_ABSENT && group->lane - edge.gap < SHAPE(interleave))
         return group->lane;
     return edge.base + turned(group->lane, edge.shift, SHAPE(ring));
+}
+
+INLINE word read_edge(const Group *group, Edge edge) {
+    const uint index = edge_index(group, edge);
+    return read_word(group, index);
 }
 
 INLINE void clear_board(local Board *board) {
@@ -90,12 +108,9 @@ INLINE uint vote(Group *group, uint own_frames) {
 // The sign is that of the lane's check over the posteriors and its syndrome bit.
 INLINE word layer_parity(const Group *group, Layer layer) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
-    word parity = 0;
+    word parity = SYNDROMES ? read_edge(group, edges[layer.degree + layer.has_leaf]) : 0;
     for (uint j = 0; j < layer.degree; j++)
-        parity = word_xor(parity, read_word(group, edge_index(group, edges[j])));
-    if (SYNDROMES)
-        parity = word_xor(
-            parity, read_word(group, edge_index(group, edges[layer.degree + layer.has_leaf])));
+        parity = word_xor(parity, read_edge(group, edges[j]));
     return parity;
 }
 

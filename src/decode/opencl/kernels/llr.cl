@@ -8,9 +8,9 @@ typedef char Llr;
 typedef short Llr;
 #endif
 
-INLINE float read_llr(global const Llr *restrict llrs, uint index) {
+INLINE float read_llr(global const Llr *restrict llrs, int index) {
 #if LLR_TYPE == 1
-    return vload_half(index, (global const half *)llrs);
+    return vload_half(0, (global const half *)(llrs + index));
 #else
     return llrs[index];
 #endif

@@ -2,8 +2,6 @@
 
 #define WORD_BYTES ((uint)sizeof(word))
 #define RING_BYTES (SHAPE_ring * WORD_BYTES)
-#define NEAR(base, offset) (*(local word *)((local char *)group->near + (base) + (int)(offset)))
-#define FAR(base, offset) (*(global word *)((global char *)group->far + (uint)(offset) + (base)))
 #define TABLE_ENTRY(first) (((global const uint *)group->shape + lane / WORD_BYTES)[first])
 
 // This lane's offset. The compiler cannot tell that the iteration count is below 2^16, so it does
@@ -13,20 +11,30 @@ INLINE uint lane_offset(const Group *group, uint iteration) {
 }
 
 #if FLOAT_ADDRESSES
+// An Address already includes the start of local memory, so an access adds only a constant.
+typedef long Address;
+#define ORIGIN ((uint)(size_t)group->near)
+#define NEAR(base, address) (*(local word *)((local char *)(size_t)(address) + (base)))
+
 // Subnormal floats are integers, and the floating-point pipe is idle while the integer pipe also
 // computes the minima.
-INLINE int wrapped(uint lane, uint shift) {
-    float offset;
+INLINE uint wrapped(uint lane, uint shift, uint origin) {
+    float address;
     __asm__("{ .reg .f32 past; add.sat.f32 past, %1, %2; fma.rn.f32 %0, past, %3, %4; }"
-            : "=f"(offset)
+            : "=f"(address)
             : "f"((float)lane), "f"(1.0f - (float)(RING_BYTES - shift)),
-              "f"(as_float(RING_BYTES | 0x80000000u)), "f"(as_float(lane + RING_BYTES)));
-    return as_int(offset);
+              "f"(as_float(RING_BYTES | 0x80000000u)), "f"(as_float(origin + lane + RING_BYTES)));
+    return as_uint(address);
 }
-#define TURNED(lane, shift) (wrapped(lane, shift) + (int)((shift)-RING_BYTES))
+#define TURNED(lane, shift) ((Address)wrapped(lane, shift, ORIGIN) + (int)((shift)-RING_BYTES))
 #else
+typedef uint Address;
+#define ORIGIN 0u
+#define NEAR(base, address) (*(local word *)((local char *)group->near + (address) + (base)))
 #define TURNED(lane, shift) turned(lane, shift, RING_BYTES)
 #endif
+#define FAR(base, address) (*(global word *)((global char *)group->far - ORIGIN + (address) + (base)))
+#define OWN ((Address)(ORIGIN + lane))
 
 typedef struct Registers {
     word messages[MESSAGES_IN_REGISTERS + 1];
