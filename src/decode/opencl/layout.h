@@ -5,6 +5,7 @@
 #include "decode/plan.h"
 
 #include <stdlib.h>
+// NOLINTNEXTLINE
 static inline int knob(const char *name, int fallback) {
     const char *value = getenv(name);
     return value ? (int)strtol(value, NULL, 10) : fallback;

@@ -26,6 +26,7 @@ typedef struct Use {
     Home home;          // of its message
     int slot;           // in that home
     int table_row;      // in the short table
+    bool kept;          // its address is computed once, outside the loop over iterations
     bool addressed, fetched, recalled;
 } Use;
 
@@ -42,7 +43,7 @@ typedef struct Writer {
     Use *uses;
     Pending *pending;
     bool *table_row_read;
-    int column_count, kept_addresses, kept;
+    int column_count;
     bool flooding;
 } Writer;
 
@@ -92,9 +93,7 @@ static void emit_address(Writer *w, int e) {
     } else if (layout->edges[e].shift == 0) {
         EMIT("const Address a%d = OWN;\n", e);
     } else {
-        // Those from `fixed_lane` are computed once, outside the loop over iterations.
-        const bool kept = w->kept++ < w->kept_addresses;
-        EMIT("const Address a%d = TURNED(%s, %uu);\n", e, kept ? "fixed_lane" : "lane",
+        EMIT("const Address a%d = TURNED(%s, %uu);\n", e, use->kept ? "fixed_lane" : "lane",
              bytes(w, layout->edges[e].shift));
     }
 }
@@ -269,17 +268,16 @@ static void emit_layer(Writer *w, int l) {
     EMIT("}\n");
 }
 
-static void start_function(Writer *w, const char *head) {
-    EMIT("INLINE %s {\nconst uint lane = lane_offset(group, iteration);\n"
-         "const uint fixed_lane = lane_offset(group, 0);\n", head);
+static void start_function(Writer *w, const char *head, int number) {
+    EMIT("INLINE %s {\nconst uint lane = lane_offset(group, iteration >> %d);\n"
+         "const uint fixed_lane = lane_offset(group, 0);\n", head, number);
     for (uint32_t e = 0; e < w->layout->edge_count; e++)
         w->uses[e].addressed = w->table_row_read[e] = false;
-    w->kept = 0;
 }
 
 static void emit_iterate(Writer *w) {
     const Layout *layout = w->layout;
-    start_function(w, "void iterate(const Group *group, Registers *registers, uint iteration)");
+    start_function(w, "void iterate(const Group *group, Registers *registers, uint iteration)", 0);
     for (uint32_t e = 0; e < layout->edge_count; e++)
         EMIT("word p%u;%c", e, e % 8 == 7 ? '\n' : ' ');
     if (w->flooding)
@@ -294,13 +292,11 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
     uint32_t edges = 0;
     for (uint32_t l = first; l < end; l++)
         edges += layout->layers[l].has_leaf ? 0 : layout->layers[l].degree;
-    start_function(w, head);
+    start_function(w, head, 1);
     if (edges > MAX_UNROLLED_TEST) {
         EMIT("return failing_in_layers(group, %uu, %uu);\n}\n", first, end);
         return;
     }
-    const int kept_addresses = w->kept_addresses;
-    w->kept_addresses = 0;
     EMIT("uint failing = 0;\n");
     for (const Layer *layer = layout->layers + first; layer < layout->layers + end; layer++) {
         if (layer->has_leaf)
@@ -314,7 +310,6 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
         EMIT("failing |= negative_frames(parity);\n}\n");
     }
     EMIT("return failing;\n}\n");
-    w->kept_addresses = kept_addresses;
 }
 
 // Finds each edge's column, and the edges that can hand their posterior to the next in a register.
@@ -409,6 +404,12 @@ static ParitasStatus write_all(Writer *w, Arena *arena, ParitasError *error) {
     find_heirs(w);
     assign_homes(w);
     const uint32_t gate = layout->shape.gate_layer;
+    int spare = knob("PT_HOIST", layout->homes.spare_registers);
+    for (uint32_t i = 0; i < layout->edge_count && spare > 0; i++) {
+        const uint32_t e = (layout->layers[gate].first_edge + i) % layout->edge_count;
+        w->uses[e].kept = layout->edges[e].shift != 0;
+        spare -= w->uses[e].kept;
+    }
     emit_iterate(w);
     emit_test(w, "uint failing_at_gate(const Group *group, uint iteration)", gate, gate + 1);
     emit_test(w, "uint failing_elsewhere(const Group *group, uint iteration)", gate + 1,
@@ -422,7 +423,6 @@ ParitasStatus pt_unroll(const Layout *layout, const Descriptor *descriptor, FILE
                      .descriptor = descriptor,
                      .out = out,
                      .column_count = layout->shape.tabled ? 1 : layout->plan->stored_columns,
-                     .kept_addresses = knob("PT_HOIST", layout->homes.spare_registers),
                      .flooding = layout->plan->settings.schedule == PARITAS_FLOODING};
     Arena arena = {0};
     const ParitasStatus status = write_all(&writer, &arena, error);
