@@ -16,6 +16,9 @@ typedef struct Command {
     ExitStatus (*run)(char **operands);
 } Command;
 
+// As it could be typed again in a shell; cut short beyond 4095 bytes.
+extern char command_line[];
+
 #define COMMAND(name) extern const Command name##_command;
 #include "commands.h"
 #undef COMMAND

@@ -5,6 +5,7 @@
 #include "cli.h"
 
 bool json_wanted;
+char command_line[4096];
 
 const Option json_options[] = {
     OPTION_TITLE("Options"),
@@ -103,10 +104,26 @@ static ExitStatus dispatch(char **words) {
     return asked ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
+static void remember_command_line(char **words) {
+    FILE *stream = fmemopen(command_line, sizeof command_line - 1, "w");
+    if (!stream)
+        return;
+    fputs("paritas", stream);
+    for (; *words; words++) {
+        const bool plain = **words && !strpbrk(*words, " \t\r\n!\"#$&'()*;<>?[\\]`{|}~");
+        fputs(plain ? " " : " '", stream);
+        for (const char *at = *words; *at; at++)
+            fprintf(stream, "%c%s", *at, *at == '\'' ? "\\''" : "");
+        fputs(plain ? "" : "'", stream);
+    }
+    fclose(stream);
+}
+
 int main(int argc, char **argv) {
     // A closed pipe or a file size limit is then a write error like any other.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    remember_command_line(argv + (argc > 0));
     const ExitStatus status = dispatch(argv + (argc > 0));
     flush_output(stdout);
     return status;

@@ -36,34 +36,35 @@ static double cpu_seconds(const ParitasCode *code, const ParitasDecoderSettings 
 }
 
 static double gpu_seconds(const ParitasCode *code, const ParitasDecoderSettings *settings,
-                          const ParitasDeviceInfo *gpu) {
+                          bool copies, const ParitasDeviceInfo *gpu) {
     const double decoding = edge_updates(code, settings) * slowdown(settings, 3, 5) /
                             (GPU_EDGES_PER_CYCLE * gpu->compute_units * gpu->clock_mhz * 1e6);
     const double copying = (double)settings->expected_frames * code->info.n *
                            (double)pt_llr_bytes(settings->llr_type) / BUS_BYTES_PER_SECOND;
-    return fmax(decoding, copying);
+    return copies ? fmax(decoding, copying) : decoding;
 }
 
-static ParitasDevice *faster_gpu(const ParitasCode *code, const ParitasDecoderSettings *settings) {
+static ParitasDevice *faster_gpu(const ParitasCode *code, const ParitasDecoderSettings *settings,
+                                 bool copies) {
     const double on_cpu = cpu_seconds(code, settings);
     ParitasDevice *device = NULL;
     if (on_cpu < GPU_START_SECONDS || paritas_device_open("gpu", &device, NULL) != PARITAS_OK)
         return NULL;
     const ParitasDeviceInfo *gpu = paritas_device_info(device);
     const bool capable = gpu->has_fp64 || settings->precision != PARITAS_PRECISION_FLOAT64;
-    if (capable && gpu_seconds(code, settings, gpu) < on_cpu)
+    if (capable && gpu_seconds(code, settings, copies, gpu) < on_cpu)
         return device;
     paritas_device_destroy(device);
     return NULL;
 }
 
 ParitasStatus pt_choose_device(const ParitasCode *code, const ParitasDecoderSettings *settings,
-                               ParitasDevice **device, ParitasError *error) {
+                               bool copies, ParitasDevice **device, ParitasError *error) {
     const char *name = settings->device ? settings->device : getenv("PARITAS_DEVICE");
     *device = NULL;
     if (!name || !*name || strcmp(name, "auto") == 0) {
         if (!settings->isa) // an instruction set names the CPU
-            *device = faster_gpu(code, settings);
+            *device = faster_gpu(code, settings, copies);
         return PARITAS_OK;
     }
     return strcmp(name, "cpu") == 0 ? PARITAS_OK : paritas_device_open(name, device, error);

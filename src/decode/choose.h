@@ -4,6 +4,7 @@
 #include "code/code.h"
 #include "paritas/decoder.h"
 
-// Opens the device that the settings name, or sets `device` to NULL for the CPU.
+// Opens the device that the settings name, or sets `device` to NULL for the CPU. `copies` tells
+// whether the LLRs would have to cross the bus.
 ParitasStatus pt_choose_device(const ParitasCode *code, const ParitasDecoderSettings *settings,
-                               ParitasDevice **device, ParitasError *error);
+                               bool copies, ParitasDevice **device, ParitasError *error);

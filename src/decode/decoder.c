@@ -70,7 +70,7 @@ static ParitasStatus start(ParitasDecoder *decoder, const ParitasCode *code,
                            const ParitasDecoderSettings *settings, ParitasError *error) {
     ParitasDecoderInfo *info = &decoder->info;
     if (!settings->opencl_device)
-        PT_TRY(pt_choose_device(code, settings, &decoder->own_device, error));
+        PT_TRY(pt_choose_device(code, settings, true, &decoder->own_device, error));
     info->opencl_device = settings->opencl_device ? settings->opencl_device : decoder->own_device;
     const Arithmetic arithmetic = choose_arithmetic(settings, info->opencl_device != NULL);
     PT_TRY(pt_plan_init(&decoder->plan, code, settings, arithmetic, error));
@@ -111,6 +111,10 @@ void paritas_decoder_destroy(ParitasDecoder *decoder) {
     paritas_device_destroy(decoder->own_device);
     pt_plan_free(&decoder->plan);
     free(decoder);
+}
+
+const Plan *pt_decoder_plan(const ParitasDecoder *decoder) {
+    return &decoder->plan;
 }
 
 const ParitasDecoderInfo *paritas_decoder_info(const ParitasDecoder *decoder) {

@@ -79,6 +79,7 @@ ParitasStatus pt_plan_init(Plan *plan, const ParitasCode *code,
                            const ParitasDecoderSettings *settings, Arithmetic arithmetic,
                            ParitasError *error);
 void pt_plan_free(Plan *plan);
+const Plan *pt_decoder_plan(const ParitasDecoder *decoder);
 
 static inline bool pt_output_is_soft(ParitasOutput output) {
     return output == PARITAS_OUTPUT_LLR || output == PARITAS_OUTPUT_WORD_LLR;

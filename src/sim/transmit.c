@@ -48,9 +48,14 @@ static void send_bits(const Link *link, int path, uint64_t frame, const uint8_t 
 
 static void map_symbols(const ParitasChannel *channel, const uint8_t *bits, size_t first,
                         size_t count, float *symbols) {
-    for (size_t i = 0; i < count; i++)
-        map_symbol(channel->alphabet, channel->points, bits, (uint32_t)(first + i), &symbols[2 * i],
+    const size_t width = (size_t)paritas_channel_bits_per_symbol(channel);
+    for (size_t i = 0, at = first * width; i < count; i++, at += width) {
+        const size_t byte = at / 8, last = (at + width - 1) / 8;
+        const uint32_t window =
+            (uint32_t)bits[byte] << 24 | bits[PT_MIN(byte + 1, last)] << 16 | bits[last] << 8;
+        map_symbol(channel->alphabet, channel->points, window << at % 8, &symbols[2 * i],
                    &symbols[2 * i + 1]);
+    }
 }
 
 // These two work on LANES symbols.

@@ -147,7 +147,7 @@ static ParitasStatus choose_offsets(Search *search, const ParitasDecoderSettings
                                     bool *fp16, ParitasError *error) {
     ParitasDevice *device = NULL;
     if (!wanted->opencl_device)
-        PT_TRY(pt_choose_device(search->code, wanted, &device, error));
+        PT_TRY(pt_choose_device(search->code, wanted, true, &device, error));
     *fp16 = (device || wanted->opencl_device) && wanted->precision == PARITAS_PRECISION_FAST;
     paritas_device_destroy(device);
     search->offsets = search->settings.offsets == PARITAS_OFFSETS_AUTO

@@ -8,21 +8,20 @@ typedef struct Alphabet {
     int exact;     // or else max-log
 } Alphabet;
 
-// The point that the bits from `first` on choose, for one axis.
+// The point for one axis, whose first bit is the highest of `bits`.
 PORTABLE GLOBAL const float *point_at(Alphabet alphabet, GLOBAL const float *points,
-                                      GLOBAL const uint8_t *bits, uint32_t first) {
-    uint32_t label = 0;
-    for (int i = 0; i < alphabet.axis_bits; i++, first += alphabet.axes)
-        label = label << 1 | (bits[first / 8] >> (7 - first % 8) & 1);
-    return points + (size_t)2 * label;
+                                      uint32_t bits) {
+    size_t label = 0;
+    for (int i = 0; i < alphabet.axis_bits; i++, bits <<= alphabet.axes)
+        label = label << 1 | bits >> 31;
+    return points + 2 * label;
 }
 
-PORTABLE void map_symbol(Alphabet alphabet, GLOBAL const float *points, GLOBAL const uint8_t *bits,
-                         uint32_t symbol, float *re, float *im) {
-    const uint32_t first = symbol * alphabet.axes * alphabet.axis_bits;
-    GLOBAL const float *point = point_at(alphabet, points, bits, first);
+PORTABLE void map_symbol(Alphabet alphabet, GLOBAL const float *points, uint32_t bits, float *re,
+                         float *im) {
+    GLOBAL const float *point = point_at(alphabet, points, bits);
     *re = point[0];
-    *im = alphabet.axes == 1 ? point[1] : point_at(alphabet, points, bits, first + 1)[0];
+    *im = alphabet.axes == 1 ? point[1] : point_at(alphabet, points, bits << 1)[0];
 }
 
 // Receptions after the matched filter, scaled so that the log2-likelihood of the point x is

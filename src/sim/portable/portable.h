@@ -74,5 +74,6 @@ PORTABLE float cosine(float x) {
 }
 
 #include "sim/portable/noise.inc"
+#include "sim/portable/outcome.inc"
 // Stands on the definitions above.
 #include "sim/portable/demap.inc"

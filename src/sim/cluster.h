@@ -1,0 +1,13 @@
+// Messages between ranks. A failure of MPI itself ends the job, as is its default.
+#pragma once
+
+#include "paritas/simulation.h"
+
+// Among the ranks on this machine.
+int pt_cluster_local_rank(const ParitasCluster *cluster);
+int pt_cluster_local_size(const ParitasCluster *cluster);
+
+void pt_cluster_send(ParitasCluster *cluster, int rank, const void *message, size_t bytes);
+// The rank of a message that has arrived. Without one it waits if asked, or else returns -1.
+int pt_cluster_probe(ParitasCluster *cluster, bool wait);
+void pt_cluster_receive(ParitasCluster *cluster, int rank, void *message, size_t capacity);
