@@ -27,7 +27,7 @@ void pt_channel_thresholds(Quantiser *quantiser, double sigma, int classes, doub
     Pair bins[PT_IB_CHANNEL_BINS];
     pt_channel_density(sigma, borders, PT_IB_CHANNEL_BINS, bins);
     int starts[PT_IB_MAX_CLASSES + 1];
-    pt_cut(quantiser, bins, PT_IB_CHANNEL_BINS, classes, false, starts);
+    pt_cut(quantiser, bins, PT_IB_CHANNEL_BINS, classes, PT_MOST_INFORMATION, starts);
     for (int k = 1; k < classes; k++)
         thresholds[k - 1] = borders[starts[k] - 1];
 }

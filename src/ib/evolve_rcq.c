@@ -227,7 +227,7 @@ static void design_table(Evolution *evolution, Levels *minima, uint8_t *threshol
     for (int k = 0; k < LEVELS; k++)
         pt_pair_add(&minima->at[k], (Pair){1, exp(-k * arrays->step)}, 1e-9);
     int starts[PT_IB_MAX_CLASSES + 1];
-    pt_cut(&evolution->quantiser, minima->at, LEVELS, classes, true, starts);
+    pt_cut(&evolution->quantiser, minima->at, LEVELS, classes, PT_LEAST_OVERLAP, starts);
     values[0] = 0;
     for (int k = 1; k < classes; k++) {
         Pair run = {0, 0};

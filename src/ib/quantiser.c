@@ -28,6 +28,10 @@ static double loss(Pair pair) {
     return -pair.right * log(pair.right / sum) - pair.wrong * log(pair.wrong / sum);
 }
 
+static double overlap(Pair pair) {
+    return 2 * sqrt(fmax(pair.right * pair.wrong, 0));
+}
+
 double pt_information(const Pair *density, int count) {
     double lost = 0;
     for (int k = 0; k < count; k++)
@@ -47,6 +51,7 @@ ParitasStatus pt_quantiser_init(Quantiser *quantiser, Arena *arena, int capacity
 
 // One step of the dynamic programme: from the best k runs over each prefix to the best k + 1.
 typedef struct Stage {
+    double (*loss)(Pair);
     const Pair *tails;
     const double *before;
     double *after;
@@ -66,7 +71,7 @@ static void solve(const Stage *stage, int first_end, int last_end, int first_cut
     int best = first_cut;
     double least = INFINITY;
     for (int cut = first_cut; cut <= PT_MIN(last_cut, end - 1); cut++) {
-        const double total = stage->before[cut] + loss(run_sum(stage->tails, cut, end));
+        const double total = stage->before[cut] + stage->loss(run_sum(stage->tails, cut, end));
         if (total < least) {
             least = total;
             best = cut;
@@ -78,7 +83,7 @@ static void solve(const Stage *stage, int first_end, int last_end, int first_cut
     solve(stage, end + 1, last_end, best, last_cut);
 }
 
-void pt_cut(Quantiser *quantiser, const Pair *list, int count, int classes, bool erasing,
+void pt_cut(Quantiser *quantiser, const Pair *list, int count, int classes, Criterion criterion,
             int *starts) {
     const ptrdiff_t stride = count + 1;
     // Sums run from the reliable end, where small masses would otherwise vanish.
@@ -88,10 +93,11 @@ void pt_cut(Quantiser *quantiser, const Pair *list, int count, int classes, bool
         tails[i] = (Pair){tails[i + 1].right + list[i].right, tails[i + 1].wrong + list[i].wrong};
     for (int end = 1; end <= count; end++) {
         const Pair run = run_sum(tails, 0, end);
-        quantiser->losses[end] = erasing ? (run.right + run.wrong) * M_LN2 : loss(run);
+        quantiser->losses[end] = criterion == PT_LEAST_OVERLAP ? run.right + run.wrong : loss(run);
     }
     for (int k = 1; k < classes; k++) {
-        const Stage stage = {tails, quantiser->losses + (k - 1) % 2 * stride,
+        const Stage stage = {criterion == PT_LEAST_OVERLAP ? overlap : loss, tails,
+                             quantiser->losses + (k - 1) % 2 * stride,
                              quantiser->losses + k % 2 * stride, quantiser->cuts + k * stride};
         solve(&stage, k == classes - 1 ? count : k + 1, count - (classes - 1 - k), k, count - 1);
     }
@@ -136,7 +142,8 @@ void pt_quantise(Quantiser *quantiser, const Pair *entries, int count, int class
                  Assignment *assignments) {
     const int groups = group_entries(quantiser, entries, count);
     int starts[PT_IB_MAX_CLASSES + 1];
-    pt_cut(quantiser, quantiser->groups, groups, PT_MIN(classes, groups), false, starts);
+    pt_cut(quantiser, quantiser->groups, groups, PT_MIN(classes, groups), PT_MOST_INFORMATION,
+           starts);
     uint8_t magnitude = 0;
     for (const RankedEntry *at = quantiser->ranked; at < quantiser->ranked + count; at++) {
         if (at->group == starts[magnitude + 1])

@@ -43,9 +43,16 @@ typedef struct Quantiser {
 ParitasStatus pt_quantiser_init(Quantiser *quantiser, Arena *arena, int capacity,
                                 ParitasError *error);
 
+typedef enum Criterion {
+    PT_MOST_INFORMATION,
+    // For messages that are added up. The first run loses its sign, and the loss is the
+    // Bhattacharyya parameter: decoding converges as soon, with a lower error floor.
+    PT_LEAST_OVERLAP,
+} Criterion;
+
 // Cuts a list of at least `classes` entries, by rising reliability, into runs with the least loss.
-// Run k is starts[k] .. starts[k + 1] - 1. With `erasing`, the first run loses its sign.
-void pt_cut(Quantiser *quantiser, const Pair *list, int count, int classes, bool erasing,
+// Run k is starts[k] .. starts[k + 1] - 1.
+void pt_cut(Quantiser *quantiser, const Pair *list, int count, int classes, Criterion criterion,
             int *starts);
 
 // The same for entries in any order and of any number.
