@@ -4,6 +4,7 @@
 
 #include "paritas/channel.h"
 #include "paritas/code.h"
+#include "paritas/compute.h"
 #include "paritas/curve.h"
 #include "paritas/decoder.h"
 #include "paritas/file.h"
@@ -11,6 +12,7 @@
 #include "paritas/nr.h"
 #include "paritas/opencl.h"
 #include "paritas/plot.h"
+#include "paritas/png.h"
 #include "paritas/simulation.h"
 #include "paritas/status.h"
 #include "paritas/tuning.h"

@@ -1,0 +1,7 @@
+# Each NAME.c here is one program, bench_NAME, on the public API.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} ${source})
+  target_link_libraries(bench_${name} PRIVATE paritas_static m)
+endforeach()

@@ -1,0 +1,124 @@
+#include "compute/compute.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct BuiltKernel {
+    struct BuiltKernel *next;
+    const char *name;
+    char *preamble;
+    ParitasKernel *kernel;
+} BuiltKernel;
+
+WorkShape pt_work_shape(const ParitasDeviceInfo *info, bool for_gpu) {
+    int group = 256;
+    while ((size_t)group > info->max_group_size)
+        group /= 2;
+    WorkShape shape = {
+        .group = group,
+        .reduce_group = group,
+        .reduce_lanes = 4,
+        .reduce_steps = 16,
+        .convolve_group = group,
+        .convolve_run = 16,
+        .smooth_x = PT_MAX(group / 8, 8),
+        .smooth_y = PT_MIN(8, group / 8),
+        .smooth_sweeps = 1,
+        .smooth_planes = 64,
+        .column_x = PT_MIN(32, group),
+        .column_planes = 32,
+    };
+    if (!for_gpu) {
+        shape.reduce_group = 1;
+        shape.reduce_lanes = 64;
+        shape.convolve_group = 0;
+        shape.column_planes = 8;
+    }
+    return shape;
+}
+
+ParitasStatus paritas_compute_create(ParitasDevice *device, ParitasCompute **compute,
+                                     ParitasError *error) {
+    PT_REQUIRE(device && compute, error, "the device or the place for the handle is NULL");
+    const ParitasDeviceInfo *info = paritas_device_info(device);
+    *compute = malloc(sizeof **compute);
+    if (!*compute)
+        return PT_OUT_OF_MEMORY(error);
+    **compute = (ParitasCompute){.device = device,
+                                 .info = info,
+                                 .shape = pt_work_shape(info, info->type != PARITAS_DEVICE_CPU)};
+    return PARITAS_OK;
+}
+
+void paritas_compute_destroy(ParitasCompute *compute) {
+    if (!compute)
+        return;
+    while (compute->kernels) {
+        BuiltKernel *built = compute->kernels;
+        compute->kernels = built->next;
+        paritas_kernel_destroy(built->kernel);
+        free(built->preamble);
+        free(built);
+    }
+    paritas_pinned_destroy(compute->device, compute->pinned_result);
+    free(compute);
+}
+
+static ParitasStatus build(ParitasCompute *compute, const char *text, BuiltKernel *built,
+                           ParitasError *error) {
+    char *whole = NULL;
+    if (asprintf(&whole, "%s\n%s", built->preamble, text) < 0)
+        return PT_OUT_OF_MEMORY(error);
+    const ParitasKernelSource source = {.text = whole, .options = "-w"};
+    const ParitasStatus status =
+        paritas_kernel_create(compute->device, &source, built->name, &built->kernel, NULL, error);
+    free(whole);
+    return status;
+}
+
+ParitasStatus pt_compute_kernel(ParitasCompute *compute, const char *text, const char *name,
+                                ParitasKernel **kernel, ParitasError *error, const char *format,
+                                ...) {
+    char *preamble = NULL;
+    va_list values;
+    va_start(values, format);
+    const int length = vasprintf(&preamble, format, values);
+    va_end(values);
+    if (length < 0)
+        return PT_OUT_OF_MEMORY(error);
+    for (const BuiltKernel *built = compute->kernels; built; built = built->next)
+        if (strcmp(built->name, name) == 0 && strcmp(built->preamble, preamble) == 0) {
+            free(preamble);
+            *kernel = built->kernel;
+            return PARITAS_OK;
+        }
+    BuiltKernel *built = malloc(sizeof *built);
+    if (built)
+        *built = (BuiltKernel){compute->kernels, name, preamble, NULL};
+    const ParitasStatus status =
+        built ? build(compute, text, built, error) : PT_OUT_OF_MEMORY(error);
+    if (status != PARITAS_OK) {
+        free(preamble);
+        free(built);
+        return status;
+    }
+    compute->kernels = built;
+    *kernel = built->kernel;
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_borrow(ParitasCompute *compute, size_t bytes, Span *span, ParitasError *error) {
+    if (compute->borrowed_count == PT_MAX_BORROWED)
+        return PT_OUT_OF_MEMORY(error);
+    *span = (Span){0};
+    PT_TRY(paritas_buffer_create(compute->device, bytes, &span->buffer, error));
+    compute->borrowed[compute->borrowed_count++] = span->buffer;
+    return PARITAS_OK;
+}
+
+void pt_give_back(ParitasCompute *compute, int borrowed_count) {
+    while (compute->borrowed_count > borrowed_count)
+        paritas_buffer_destroy(compute->device, compute->borrowed[--compute->borrowed_count]);
+}

@@ -1,0 +1,287 @@
+// Separable convolution: checks, the choice of arithmetic, and the choice of kernel.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "compute/compute.h"
+
+extern const char pt_convolve_tiles_source[], pt_convolve_lines_source[], pt_convolve_long_source[];
+
+enum {
+    MAX_LENGTH = 1 << 29, // of an axis or a filter, so that indices fit an int
+    MAX_TILE_TAPS = 65,
+    MAX_ARGUMENT_TAP_BYTES = 896, // OpenCL promises 1024 bytes for all arguments
+    LINE_WIDTH = 1024,
+    LONG_RUN = 8,
+};
+
+typedef struct Axis {
+    cl_int length, out_length, taps, lead;
+} Axis;
+
+typedef struct Job {
+    ParitasCompute *compute;
+    size_t images;
+    Axis down, across;
+    cl_int edge;
+    ParitasType value_type;
+    char defines[128];
+    ParitasArray taps; // the column filter, then the row filter
+    Span in, out;
+} Job;
+
+static ParitasFilter or_identity(ParitasFilter filter) {
+    static const double one = 1;
+    return filter.taps ? filter : (ParitasFilter){&one, 1, false};
+}
+
+void paritas_convolve_output_size(const ParitasConvolution *convolution, size_t *height,
+                                  size_t *width) {
+    const bool full = convolution->mode == PARITAS_CONVOLVE_FULL;
+    *height = convolution->height + (full ? or_identity(convolution->column_filter).length - 1 : 0);
+    *width = convolution->width + (full ? or_identity(convolution->row_filter).length - 1 : 0);
+}
+
+static ParitasStatus check_filter(ParitasFilter filter, const char *what, ParitasType type,
+                                  ParitasError *error) {
+    PT_REQUIRE(filter.length >= 1 && filter.length <= MAX_LENGTH, error,
+               "the %s filter has %zu taps; it needs 1 to 2^29", what, filter.length);
+    PT_REQUIRE(!filter.is_complex || pt_type_kind(type) == 'c', error,
+               "the %s filter is complex, but the image is %s", what,
+               paritas_type_info(type)->name);
+    for (size_t i = 0; i < filter.length << filter.is_complex; i++)
+        PT_REQUIRE(isfinite(filter.taps[i]), error, "tap %zu of the %s filter is not finite",
+                   (i >> filter.is_complex) + 1, what);
+    return PARITAS_OK;
+}
+
+static ParitasStatus check_settings(const ParitasConvolution *convolution, ParitasType type,
+                                    ParitasError *error) {
+    PT_REQUIRE(type != PARITAS_TYPE_FLOAT16 &&
+                   !(pt_type_is_integer(type) && pt_type_size(type) == 8),
+               error, "cannot convolve %s; convert it to a float32, float64 or int32 array",
+               paritas_type_info(type)->name);
+    PT_REQUIRE((unsigned)convolution->mode <= PARITAS_CONVOLVE_FULL &&
+                   (unsigned)convolution->edge <= PARITAS_EDGE_WRAP,
+               error, "the mode or the edge rule is not valid");
+    PT_REQUIRE(convolution->height >= 1 && convolution->height <= MAX_LENGTH &&
+                   convolution->width >= 1 && convolution->width <= MAX_LENGTH,
+               error, "the image is %zu x %zu; each side needs 1 to 2^29 items",
+               convolution->height, convolution->width);
+    PT_TRY(check_filter(convolution->column_filter, "column", type, error));
+    return check_filter(convolution->row_filter, "row", type, error);
+}
+
+// The sum of the magnitudes, but at least 1. Clears `whole` if a tap has a fraction.
+static double gain_of(ParitasFilter filter, bool *whole) {
+    double gain = 0;
+    for (size_t i = 0; i < filter.length; i++) {
+        gain += fabs(filter.taps[i]);
+        *whole = *whole && filter.taps[i] == rint(filter.taps[i]);
+    }
+    return fmax(gain, 1);
+}
+
+// For integers, the fastest type that is exact with whole taps, and good to a small part of a unit
+// with others.
+static ParitasType value_type_for(const ParitasConvolution *convolution, ParitasType type) {
+    if (!pt_type_is_integer(type))
+        return type;
+    bool whole = true;
+    const double largest = ldexp(gain_of(convolution->column_filter, &whole) *
+                                     gain_of(convolution->row_filter, &whole),
+                                 8 * (int)pt_type_size(type));
+    if (largest <= (whole ? 0x1p24 : 0x1p17))
+        return PARITAS_TYPE_FLOAT32;
+    return whole && largest < 0x1p63 ? PARITAS_TYPE_INT64 : PARITAS_TYPE_FLOAT64;
+}
+
+static void store_reversed(ParitasFilter filter, ParitasType type, void *taps, size_t first) {
+    const size_t parts = pt_type_kind(type) == 'c' ? 2 : 1;
+    for (size_t i = 0; i < filter.length * parts; i++) {
+        const size_t tap = filter.length - 1 - i / parts;
+        const double part = filter.is_complex ? filter.taps[2 * tap + i % 2]
+                            : i % parts == 0  ? filter.taps[tap]
+                                              : 0;
+        if (type == PARITAS_TYPE_INT64)
+            ((int64_t *)taps)[first + i] = (int64_t)part;
+        else if (pt_type_size(type) / parts == sizeof(float))
+            ((float *)taps)[first * parts + i] = (float)part;
+        else
+            ((double *)taps)[first * parts + i] = part;
+    }
+}
+
+static Axis axis_of(size_t length, size_t out_length, ParitasFilter filter,
+                    ParitasConvolveMode mode) {
+    const cl_int taps = (cl_int)filter.length;
+    return (Axis){(cl_int)length, (cl_int)out_length, taps,
+                  mode == PARITAS_CONVOLVE_FULL ? taps - 1 : taps / 2};
+}
+
+static size_t tap_count(const Job *job) {
+    return (size_t)job->down.taps + (size_t)job->across.taps;
+}
+
+// Launches one of the two kernels that take a single pass.
+static ParitasStatus launch_tiles(const Job *job, ParitasKernel *kernel, int group, int width,
+                                  int height, ParitasArgument taps, ParitasError *error) {
+    const size_t tiles = job->images * (size_t)PT_CEIL_DIV(job->down.out_length, height) *
+                         (size_t)PT_CEIL_DIV(job->across.out_length, width);
+    const ParitasArgument arguments[] = {SPAN_ARGUMENTS(job->in),     SPAN_ARGUMENTS(job->out),
+                                         PARITAS_ARGUMENT(job->down), PARITAS_ARGUMENT(job->across),
+                                         PARITAS_ARGUMENT(job->edge), taps};
+    const ParitasLaunch launch = {
+        {tiles * (size_t)group}, {(size_t)group}, arguments, PT_COUNT(arguments)};
+    return paritas_kernel_launch(kernel, &launch, NULL, error);
+}
+
+static ParitasStatus run_tiles(const Job *job, ParitasError *error) {
+    const int group = job->compute->shape.convolve_group;
+    const size_t size = pt_type_size(job->value_type);
+    int run = job->compute->shape.convolve_run * (int)sizeof(float) / (int)size;
+    while (run > 1 && (size_t)(run * (group + 2)) * size > job->compute->info->local_bytes)
+        run /= 2;
+    const int width = (group - job->across.taps + 1) / 8 * 8; // keeps stores aligned
+    ParitasKernel *kernel = NULL;
+    PT_TRY(pt_compute_kernel(job->compute, pt_convolve_tiles_source, "convolve_tiles", &kernel,
+                             error,
+                             "%s#define GROUP %d\n#define RUN %d\n#define TILE_WIDTH %d\n"
+                             "#define COLUMN_TAPS %d\n#define ROW_TAPS %d",
+                             job->defines, group, run, width, job->down.taps, job->across.taps));
+    const ParitasArgument taps = {tap_count(job) * size, job->taps.host};
+    return launch_tiles(job, kernel, group, width, run, taps, error);
+}
+
+static ParitasStatus run_lines(const Job *job, Span taps, ParitasError *error) {
+    ParitasKernel *kernel = NULL;
+    PT_TRY(pt_compute_kernel(job->compute, pt_convolve_lines_source, "convolve_lines", &kernel,
+                             error, "%s#define TILE_WIDTH %d", job->defines, LINE_WIDTH));
+    return launch_tiles(job, kernel, 1, LINE_WIDTH, 1,
+                        (ParitasArgument)PARITAS_ARGUMENT(taps.buffer), error);
+}
+
+static ParitasStatus run_pass(const Job *job, bool is_second, Span in, Span out, Span taps,
+                              ParitasError *error) {
+    const size_t group = (size_t)job->compute->shape.group;
+    ParitasKernel *kernel = NULL;
+    PT_TRY(pt_compute_kernel(job->compute, pt_convolve_long_source,
+                             is_second ? "convolve_rows" : "convolve_columns", &kernel, error,
+                             "%s#define GROUP %zu\n#define RUN %d", job->defines, group, LONG_RUN));
+    const Axis axis = is_second ? job->across : job->down;
+    const cl_int width = is_second ? job->down.out_length : job->across.length;
+    const cl_int first_tap = is_second ? job->down.taps : 0;
+    const cl_ulong count =
+        job->images * (size_t)width * (size_t)PT_CEIL_DIV(axis.out_length, LONG_RUN);
+    const ParitasArgument arguments[] = {SPAN_ARGUMENTS(in),
+                                         SPAN_ARGUMENTS(out),
+                                         PARITAS_ARGUMENT(axis),
+                                         PARITAS_ARGUMENT(width),
+                                         PARITAS_ARGUMENT(job->edge),
+                                         PARITAS_ARGUMENT(count),
+                                         PARITAS_ARGUMENT(taps.buffer),
+                                         PARITAS_ARGUMENT(first_tap)};
+    const ParitasLaunch launch = {
+        {PT_ROUND_UP(count, group)}, {group}, arguments, PT_COUNT(arguments)};
+    return paritas_kernel_launch(kernel, &launch, NULL, error);
+}
+
+static ParitasStatus run_kernels(const Job *job, ParitasError *error) {
+    const int group = job->compute->shape.convolve_group;
+    const size_t size = pt_type_size(job->value_type);
+    if (PT_MAX(job->down.taps, job->across.taps) <= MAX_TILE_TAPS && job->across.taps < group / 2 &&
+        tap_count(job) * size <= MAX_ARGUMENT_TAP_BYTES)
+        return run_tiles(job, error);
+    Span taps;
+    PT_TRY(pt_stage(job->compute, &job->taps, tap_count(job), true, &taps, error));
+    if (group == 0 && job->across.taps <= LINE_WIDTH)
+        return run_lines(job, taps, error);
+    Span between;
+    const size_t count = job->images * (size_t)job->down.out_length * (size_t)job->across.length;
+    PT_TRY(pt_borrow(job->compute, count * size, &between, error));
+    PT_TRY(run_pass(job, false, job->in, between, taps, error));
+    return run_pass(job, true, between, job->out, taps, error);
+}
+
+static ParitasStatus run(Job *job, const ParitasArray *input, const ParitasArray *output,
+                         ParitasError *error) {
+    ParitasCompute *compute = job->compute;
+    size_t out_count = (size_t)job->down.out_length * (size_t)job->across.out_length;
+    PT_REQUIRE(!__builtin_mul_overflow(out_count, job->images, &out_count), error,
+               "the output is too large to address");
+    const size_t in_count = job->images * (size_t)job->down.length * (size_t)job->across.length;
+    PT_TRY(pt_check_array(compute, input, in_count, "the input", error));
+    PT_TRY(pt_check_array(compute, output, out_count, "the output", error));
+    PT_REQUIRE(output->type == input->type, error, "the output must have the input's type, %s",
+               paritas_type_info(input->type)->name);
+    PT_REQUIRE(!pt_arrays_overlap_on_device(input, in_count, output, out_count), error,
+               "the output overlaps the input");
+    if (job->images == 0)
+        return PARITAS_OK;
+    PT_TRY(pt_stage(compute, output, out_count, false, &job->out, error));
+    PT_TRY(pt_stage(compute, input, in_count, true, &job->in, error));
+    PT_TRY(run_kernels(job, error));
+    return pt_unstage(compute, output, out_count, job->out, error);
+}
+
+static ParitasStatus prepare(Job *job, ParitasConvolution convolution, ParitasType type,
+                             ParitasError *error) {
+    convolution.column_filter = or_identity(convolution.column_filter);
+    convolution.row_filter = or_identity(convolution.row_filter);
+    PT_TRY(pt_check_type(job->compute, type, "the input", error));
+    PT_TRY(check_settings(&convolution, type, error));
+    size_t height = 0;
+    size_t width = 0;
+    paritas_convolve_output_size(&convolution, &height, &width);
+    job->images = convolution.images;
+    job->edge = (cl_int)convolution.edge;
+    job->down = axis_of(convolution.height, height, convolution.column_filter, convolution.mode);
+    job->across = axis_of(convolution.width, width, convolution.row_filter, convolution.mode);
+
+    const ParitasType value = job->value_type = value_type_for(&convolution, type);
+    PT_TRY(pt_check_type(job->compute, value, "this filter on this integer type", error));
+    const char *saturation = pt_type_is_integer(value) ? "_sat" : "_sat_rte";
+    snprintf(job->defines, sizeof job->defines,
+             "#define Item %s\n#define Value %s\n#define ROUNDING %s\n#define IS_COMPLEX %d\n",
+             pt_type_in_opencl(type), pt_type_in_opencl(value),
+             pt_type_is_integer(type) ? saturation : "", pt_type_kind(type) == 'c');
+
+    job->taps = (ParitasArray){.type = value, .host = calloc(tap_count(job), pt_type_size(value))};
+    if (!job->taps.host)
+        return PT_OUT_OF_MEMORY(error);
+    store_reversed(convolution.column_filter, value, job->taps.host, 0);
+    store_reversed(convolution.row_filter, value, job->taps.host, (size_t)job->down.taps);
+    return PARITAS_OK;
+}
+
+ParitasStatus paritas_convolve(ParitasCompute *compute, const ParitasConvolution *convolution,
+                               const ParitasArray *input, const ParitasArray *output,
+                               ParitasError *error) {
+    PT_REQUIRE(compute && convolution && input, error, "the handle, convolution or input is NULL");
+    Job job = {.compute = compute};
+    PT_TRY(prepare(&job, *convolution, input->type, error));
+    const int borrowed_count = compute->borrowed_count;
+    const ParitasStatus status = run(&job, input, output, error);
+    pt_give_back(compute, borrowed_count);
+    free(job.taps.host);
+    return status;
+}
+
+ParitasStatus paritas_gaussian_filter(double sigma, double **taps, size_t *length,
+                                      ParitasError *error) {
+    PT_REQUIRE(sigma > 0 && sigma <= 1e5, error, "sigma must be above 0 and at most 1e5, not %g",
+               sigma);
+    const size_t radius = (size_t)lround(4 * sigma);
+    *length = 2 * radius + 1;
+    *taps = malloc(*length * sizeof **taps);
+    if (!*taps)
+        return PT_OUT_OF_MEMORY(error);
+    double sum = 0;
+    for (size_t i = 0; i < *length; i++) {
+        const double distance = ((double)i - (double)radius) / sigma;
+        sum += (*taps)[i] = exp(-0.5 * distance * distance);
+    }
+    for (size_t i = 0; i < *length; i++)
+        (*taps)[i] /= sum;
+    return PARITAS_OK;
+}

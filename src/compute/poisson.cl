@@ -1,0 +1,27 @@
+// What the multigrid kernels share. A 2-D grid is FLAT: its rows lie along z, and y has one point.
+//
+// Defined by the host: Real, FLAT, and the shapes of work-groups.
+#define Real2 JOIN(Real, 2, )
+
+typedef struct {
+    int x, y, z; // points
+    int unused;
+    Real weight_x, weight_y, weight_z; // 1 / spacing^2
+    Real relaxation;                   // over the diagonal
+} Grid;
+
+INLINE bool is_inner(int i, int points) {
+    return i > 0 && i < points - 1;
+}
+
+INLINE bool is_inner_column(Grid grid, int x, int y) {
+    return is_inner(x, grid.x) && (FLAT ? y == 0 : is_inner(y, grid.y));
+}
+
+// The differences of near values are exact, which keeps the rounding floor low.
+INLINE Real residual_at(Grid grid, Real f, Real u, Real2 along_x, Real2 along_y, Real2 along_z) {
+    f += grid.weight_x * ((along_x.x - u) + (along_x.y - u));
+    if (!FLAT)
+        f += grid.weight_y * ((along_y.x - u) + (along_y.y - u));
+    return f + grid.weight_z * ((along_z.x - u) + (along_z.y - u));
+}

@@ -1,0 +1,201 @@
+// Between grids. Every grid is uniform and spans the same box, so the points of two need not
+// coincide. Interpolation is linear, and restriction is its transpose.
+#define COLUMN_KERNEL kernel GROUP_SIZE(COLUMN_X, COLUMN_Y) void
+
+// A place on an axis: `part` / `whole` of the way from point `cell` to the next.
+typedef struct {
+    int cell, part, whole;
+} Place;
+
+// Where point `i` of an axis with `points` lies on one with `other_points`.
+INLINE Place locate(int i, int points, int other_points) {
+    const uint whole = max(points - 1, 1);
+    const ulong scaled = (ulong)i * (other_points - 1);
+    const uint cell = scaled >> 32 ? scaled / whole : (uint)scaled / whole;
+    return (Place){cell, (uint)scaled - cell * whole, whole};
+}
+
+// To the next point of the finer axis.
+INLINE Place step_on(Place place, int coarse_points) {
+    place.part += coarse_points - 1;
+    if (place.part >= place.whole) {
+        place.part -= place.whole;
+        place.cell++;
+    }
+    return place;
+}
+
+INLINE Real fraction(Place place) {
+    return place.part * (1 / (Real)place.whole);
+}
+
+// Reads no point whose weight is 0: it may lie outside, or hold nothing yet.
+INLINE Real in_row(global const Real *row, Place x) {
+    return x.part ? mix(row[x.cell], row[x.cell + 1], fraction(x)) : row[x.cell];
+}
+
+INLINE Real in_plane(global const Real *u, Grid grid, Place x, Place y, int z) {
+    global const Real *row = u + ((long)z * grid.y + y.cell) * grid.x;
+    const Real first = in_row(row, x);
+    return y.part ? mix(first, in_row(row + grid.x, x), fraction(y)) : first;
+}
+
+enum { OF_GUESS = 1, WITH_RESTRICTION = 2, WITH_NORMS = 4 };
+
+// Walks one column past `planes` coarse planes. WITH_RESTRICTION writes the residual to `thinned`,
+// restricted along z. WITH_NORMS gives the sums of squares of the residual and of u. Unless it is
+// OF_GUESS, the inner points of u count as 0, and what is restricted is f.
+INLINE void walk_residual(global const Real *u, global const Real *f, global Real *thinned,
+                          global Real2 *squares, Grid grid, int coarse_z, int planes, Real2 scales,
+                          const int job) {
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= grid.x || y >= grid.y)
+        return;
+    const long plane = (long)grid.x * grid.y, column = (long)y * grid.x + x;
+    const int begin = get_global_id(2) * planes, end = min(begin + planes, coarse_z - 1);
+    const bool inner = is_inner_column(grid, x, y), guess = job & OF_GUESS;
+    int z = locate(max(begin - 1, 0), coarse_z, grid.z).cell + 1;
+    const Place stop = locate(end, coarse_z, grid.z);
+    const int end_z = stop.cell + (stop.part > 0);
+    Place place = locate(z, grid.z, coarse_z);
+    u += z * plane + column;
+    f += z * plane + column;
+    thinned += column;
+
+    Real2 sums = 0, shares = 0; // the shares of this coarse plane and of the next
+    if (inner) {
+        Real before = guess || z == 1 ? u[-plane] : 0, here = guess ? u[0] : 0;
+        _Pragma("unroll 4") for (; z < end_z; z++, u += plane, f += plane) {
+            const Real after = guess || z == grid.z - 2 ? u[plane] : 0;
+            const Real2 along_x =
+                (Real2)(guess || x == 1 ? u[-1] : 0, guess || x == grid.x - 2 ? u[1] : 0);
+            const Real2 along_y = FLAT ? 0
+                                       : (Real2)(guess || y == 1 ? u[-grid.x] : 0,
+                                                 guess || y == grid.y - 2 ? u[grid.x] : 0);
+            const Real residual =
+                residual_at(grid, *f, here, along_x, along_y, (Real2)(before, after));
+            const Real2 scaled = scales * (Real2)(residual, here);
+            if (place.cell >= begin)
+                sums += scaled * scaled;
+            shares += (guess ? residual : *f) * (Real2)(1 - fraction(place), fraction(place));
+            const int cell = place.cell;
+            place = step_on(place, coarse_z);
+            if (place.cell != cell) {
+                if (job & WITH_RESTRICTION && cell >= begin)
+                    thinned[cell * plane] = shares.x;
+                shares = (Real2)(shares.y, 0);
+            }
+            before = here;
+            here = after;
+        }
+    }
+    if (job & WITH_NORMS && squares)
+        squares[get_global_id(2) * plane + column] = sums;
+}
+
+#define RESIDUAL_KERNEL(name, job)                                                           \
+    COLUMN_KERNEL name(                                                                      \
+        global const Real *restrict u, ulong u_offset, global const Real *restrict f,        \
+        ulong f_offset, global Real *restrict thinned, ulong thinned_offset,                 \
+        global Real2 *restrict squares, Grid grid, int coarse_z, int planes, Real2 scales) { \
+        walk_residual(u + u_offset, f + f_offset, thinned + thinned_offset, squares, grid,   \
+                      coarse_z, planes, scales, job);                                        \
+    }
+
+RESIDUAL_KERNEL(thin_problem, WITH_RESTRICTION | WITH_NORMS)
+RESIDUAL_KERNEL(thin_residual, OF_GUESS | WITH_RESTRICTION)
+RESIDUAL_KERNEL(measure_residual, OF_GUESS | WITH_NORMS)
+
+// The weights of the up to four fine points, from the one returned, that reach coarse point `i`.
+INLINE int reach(int i, int coarse_points, int fine_points, Real *weights) {
+    const int first = locate(i - 1, coarse_points, fine_points).cell + 1;
+    Place place = locate(first, fine_points, coarse_points);
+    UNROLLED_FOR (int k = 0; k < 4; k++) {
+        weights[k] = place.cell < i ? fraction(place) : place.cell == i ? 1 - fraction(place) : 0;
+        place = step_on(place, coarse_points);
+    }
+    return first;
+}
+
+// Finishes a restriction along x and y.
+COLUMN_KERNEL restrict_planes(global const Real *restrict thinned, ulong thinned_offset,
+                              global Real *restrict coarse_f, ulong coarse_offset, Grid fine,
+                              Grid coarse, int planes) {
+    const int x = get_global_id(0), y = get_global_id(1), begin = get_global_id(2) * planes;
+    if (x >= coarse.x || y >= coarse.y)
+        return;
+    const bool inner = is_inner_column(coarse, x, y);
+    Real weights_x[4] = {0}, weights_y[4] = {1};
+    if (inner) {
+        thinned += thinned_offset + reach(x, coarse.x, fine.x, weights_x);
+        if (!FLAT)
+            thinned += (long)reach(y, coarse.y, fine.y, weights_y) * fine.x;
+    }
+    const Real scale = (Real)(coarse.x - 1) * max(coarse.y - 1, 1) * (coarse.z - 1) /
+                       ((Real)(fine.x - 1) * max(fine.y - 1, 1) * (fine.z - 1));
+    for (int z = begin; z < min(begin + planes, coarse.z); z++) {
+        Real sum = 0;
+        if (inner && is_inner(z, coarse.z))
+            UNROLLED_FOR (int j = 0; j < 4; j++) {
+                global const Real *row = thinned + ((long)z * fine.y + j) * fine.x;
+                Real along = 0;
+                UNROLLED_FOR (int i = 0; i < 4; i++)
+                    along += weights_x[i] * (weights_y[j] > 0 && weights_x[i] > 0 ? row[i] : 0);
+                sum += weights_y[j] * along;
+            }
+        coarse_f[coarse_offset + ((long)z * coarse.y + y) * coarse.x + x] = scale * sum;
+    }
+}
+
+// Sets the inner points to the coarse values, or adds those to them.
+COLUMN_KERNEL interpolate(global const Real *restrict coarse_u, ulong coarse_offset,
+                          global Real *restrict u, ulong u_offset, Grid fine, Grid coarse,
+                          int planes, int adds) {
+    const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * planes;
+    const int begin = max(first, 1), end = min(first + planes, fine.z - 1);
+    if (!is_inner_column(fine, x, y) || begin >= end)
+        return;
+    const Place on_x = locate(x, fine.x, coarse.x), on_y = locate(y, fine.y, coarse.y);
+    Place on_z = locate(begin, fine.z, coarse.z);
+    const long plane = (long)fine.x * fine.y;
+    coarse_u += coarse_offset;
+    u += u_offset + begin * plane + (long)y * fine.x + x;
+    Real low = in_plane(coarse_u, coarse, on_x, on_y, on_z.cell);
+    Real high = in_plane(coarse_u, coarse, on_x, on_y, on_z.cell + 1);
+    // In batches, so that several loads are under way at once.
+    for (int z = begin; z < end; z += 4, u += 4 * plane) {
+        Real old[4];
+        UNROLLED_FOR (int i = 0; i < 4; i++)
+            old[i] = adds && z + i < end ? u[i * plane] : 0;
+        UNROLLED_FOR (int i = 0; i < 4; i++) {
+            if (z + i < end)
+                u[i * plane] = old[i] + mix(low, high, fraction(on_z));
+            const int cell = on_z.cell;
+            on_z = step_on(on_z, coarse.z);
+            if (on_z.cell != cell) {
+                low = high;
+                high = in_plane(coarse_u, coarse, on_x, on_y, min(cell + 2, coarse.z - 1));
+            }
+        }
+    }
+}
+
+// Gives a coarse grid the boundary values of the finest.
+COLUMN_KERNEL sample_boundary(global const Real *restrict u, ulong u_offset,
+                              global Real *restrict coarse_u, ulong coarse_offset, Grid fine,
+                              Grid coarse, int planes) {
+    const int x = get_global_id(0), y = get_global_id(1), begin = get_global_id(2) * planes;
+    if (x >= coarse.x || y >= coarse.y)
+        return;
+    const Place on_x = locate(x, coarse.x, fine.x), on_y = locate(y, coarse.y, fine.y);
+    for (int z = begin; z < min(begin + planes, coarse.z); z++) {
+        if (is_inner_column(coarse, x, y) && is_inner(z, coarse.z))
+            continue;
+        const Place on_z = locate(z, coarse.z, fine.z);
+        Real value = in_plane(u + u_offset, fine, on_x, on_y, on_z.cell);
+        if (on_z.part)
+            value =
+                mix(value, in_plane(u + u_offset, fine, on_x, on_y, on_z.cell + 1), fraction(on_z));
+        coarse_u[coarse_offset + ((long)z * coarse.y + y) * coarse.x + x] = value;
+    }
+}

@@ -1,0 +1,7 @@
+paritas_add_folder()
+paritas_embed(pt_reduce_source common.cl reduce.cl)
+paritas_embed(pt_fill_source common.cl fill.cl)
+paritas_embed(pt_convolve_tiles_source common.cl convolve.cl convolve_tiles.cl)
+paritas_embed(pt_convolve_lines_source common.cl convolve.cl convolve_lines.cl)
+paritas_embed(pt_convolve_long_source common.cl convolve.cl convolve_long.cl)
+paritas_embed(pt_poisson_source common.cl poisson.cl poisson_smooth.cl poisson_transfer.cl)
