@@ -1,11 +1,160 @@
-#include "base/error.h"
-#include "decode/backend.h"
+// The CPU back end: cuts a batch into groups of frames, and hands them to threads.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "base/error.h"
+#include "base/pages.h"
+#include "base/pool.h"
+#include "decode/backend.h"
+#include "decode/cpu/group.h"
+
+enum {
+    MAX_LAYOUTS = 7,
+    // Waking a thread pays only for about this many edges times iterations, in vectors.
+    VECTORS_A_TASK = 10000,
+};
+
+struct CpuDecoder {
+    Arena arena;
+    const Plan *plan;
+    const Layout *layouts[MAX_LAYOUTS]; // by rising frames; the last is the fastest for batches
+    int layout_count;
+    size_t task_frames;
+    Pool *pool;
+    uint8_t *memory;
+    size_t thread_bytes, memory_bytes;
+};
+
+static ParitasStatus find_isa(const char *name, Isa *isa, ParitasError *error) {
+    *isa = pt_best_isa();
+    if (!name)
+        return PARITAS_OK;
+    for (*isa = 0; *isa < PT_ISA_COUNT; (*isa)++) {
+        if (strcmp(name, pt_isa_name(*isa)) != 0)
+            continue;
+        if (!pt_isa_available(*isa))
+            return PT_FAIL(error, PARITAS_ERROR_DEVICE, "this processor lacks %s; its best is %s",
+                           name, pt_isa_name(pt_best_isa()));
+        return PARITAS_OK;
+    }
+    return PT_FAIL(error, PARITAS_ERROR_INPUT,
+                   "unknown instruction set \"%s\": use avx512, avx2, neon or generic", name);
+}
+
+static ParitasStatus add_layout(CpuDecoder *decoder, Isa isa, int32_t frames, ParitasError *error) {
+    uint8_t *memory = NULL;
+    PT_ALLOC(&decoder->arena, memory, pt_layout_bytes(decoder->plan, isa, frames), error);
+    const Layout *layout = pt_layout_init(memory, decoder->plan, isa, frames);
+    if (layout->work_bytes > UINT32_MAX)
+        return PT_FAIL(error, PARITAS_ERROR_MEMORY,
+                       "the CPU decoder would need more than 4 GiB a thread for this code");
+    decoder->layouts[decoder->layout_count++] = layout;
+    decoder->thread_bytes = PT_MAX(decoder->thread_bytes, PT_ROUND_UP(layout->work_bytes, 4096));
+    return PARITAS_OK;
+}
+
+static size_t frames_a_task(const Layout *layout) {
+    const Plan *plan = layout->plan;
+    const size_t iterations = (size_t)PT_MIN(plan->settings.iterations, 5);
+    const size_t vectors = ((size_t)plan->edge_count + 1) * layout->vectors * iterations;
+    return (size_t)layout->frames * PT_CEIL_DIV(VECTORS_A_TASK, vectors);
+}
+
+static ParitasStatus start(CpuDecoder *decoder, ParitasDecoderInfo *info, ParitasError *error) {
+    const Plan *plan = decoder->plan;
+    Isa isa;
+    PT_TRY(find_isa(plan->settings.isa, &isa, error));
+    const int32_t widest = pt_best_group(plan, isa);
+    // Without structure, a narrower group takes just as many vectors.
+    for (int32_t frames = 1; frames < widest; frames *= plan->z == 1 ? widest : 2)
+        PT_TRY(add_layout(decoder, isa, frames, error));
+    PT_TRY(add_layout(decoder, isa, widest, error));
+    decoder->task_frames = frames_a_task(decoder->layouts[decoder->layout_count - 1]);
+
+    PT_TRY(pt_pool_create(plan->settings.threads, &decoder->pool, error));
+    info->threads = pt_pool_threads(decoder->pool);
+    decoder->memory_bytes = decoder->thread_bytes * (size_t)info->threads;
+    decoder->memory = pt_pages_alloc(decoder->memory_bytes);
+    if (!decoder->memory)
+        return PT_OUT_OF_MEMORY(error);
+    pt_processor_name(info->device, sizeof info->device);
+    snprintf(info->isa, sizeof info->isa, "%s", pt_isa_name(isa));
+    // Many tasks a thread even out the frames that take longer, unless the frames are huge.
+    const size_t round = decoder->task_frames * (size_t)info->threads;
+    const size_t rounds = ((size_t)1 << 21) / (decoder->task_frames * (plan->input.length + 1));
+    info->batch_frames = round * (info->threads > 1 ? PT_MAX(PT_MIN(rounds, 16), 1) : 1);
+    return PARITAS_OK;
+}
 
 ParitasStatus pt_cpu_decoder_create(const Plan *plan, ParitasDecoderInfo *info,
                                     CpuDecoder **decoder, ParitasError *error) {
-    return PT_FAIL(error, PARITAS_ERROR_DEVICE, "this back end is not built");
+    CpuDecoder *created = calloc(1, sizeof *created);
+    if (!created)
+        return PT_OUT_OF_MEMORY(error);
+    created->plan = plan;
+    const ParitasStatus status = start(created, info, error);
+    if (status == PARITAS_OK)
+        *decoder = created;
+    else
+        pt_cpu_decoder_destroy(created);
+    return status;
 }
-void pt_cpu_decoder_destroy(CpuDecoder *decoder) {}
-void pt_cpu_decode(CpuDecoder *decoder, const ParitasBatch *batch) {}
+
+void pt_cpu_decoder_destroy(CpuDecoder *decoder) {
+    pt_pool_destroy(decoder->pool);
+    pt_pages_free(decoder->memory, decoder->memory_bytes);
+    pt_arena_free(&decoder->arena);
+    free(decoder);
+}
+
+// The layout for the next group, when so many frames are left. A narrow group is filled rather than
+// a wide one left part empty, unless the wide one takes no more vectors.
+static const Layout *next_layout(const CpuDecoder *decoder, size_t frames) {
+    const Layout *best = decoder->layouts[0];
+    for (int i = 1; i < decoder->layout_count && (size_t)best->frames < frames; i++) {
+        const Layout *wider = decoder->layouts[i];
+        if ((size_t)wider->frames <= frames || wider->vectors <= PT_MAX(best->vectors, 2))
+            best = wider;
+    }
+    return best;
+}
+
+static ParitasBatch part_of(const Plan *plan, const ParitasBatch *batch, size_t first, size_t count) {
+    const size_t input_bytes = (size_t)plan->input.length * pt_llr_bytes(plan->settings.llr_type);
+    ParitasBatch part = *batch;
+    part.frames = count;
+    part.llrs = (const uint8_t *)batch->llrs + (batch->shared_llrs ? 0 : first * input_bytes);
+    part.output = (uint8_t *)batch->output + first * pt_output_bytes(plan);
+    if (batch->results)
+        part.results += first;
+    if (batch->syndromes)
+        part.syndromes += first * pt_packed_bytes((size_t)plan->syndrome.length);
+    return part;
+}
+
+typedef struct Job {
+    const CpuDecoder *decoder;
+    const ParitasBatch *batch;
+} Job;
+
+static void run_task(void *context, size_t task, int thread) {
+    const Job *job = context;
+    const CpuDecoder *decoder = job->decoder;
+    const Plan *plan = decoder->plan;
+    const GroupLimits limits = {.iterations = plan->settings.iterations,
+                                .early_stop = plan->settings.early_stop};
+    const size_t end = PT_MIN((task + 1) * decoder->task_frames, job->batch->frames);
+    for (size_t first = task * decoder->task_frames; first < end;) {
+        const Layout *layout = next_layout(decoder, end - first);
+        const ParitasBatch part =
+            part_of(plan, job->batch, first, PT_MIN(end - first, (size_t)layout->frames));
+        pt_decode_group(layout, decoder->memory + thread * decoder->thread_bytes, &part, &limits);
+        first += part.frames;
+    }
+}
+
+void pt_cpu_decode(CpuDecoder *decoder, const ParitasBatch *batch) {
+    Job job = {decoder, batch};
+    pt_pool_run(decoder->pool, PT_CEIL_DIV(batch->frames, decoder->task_frames), run_task, &job);
+}

@@ -1,0 +1,47 @@
+// The constants of the CPU's arithmetic, which the kernels and the scalar reference share.
+#pragma once
+
+#include "base/numbers.h"
+#include "decode/plan.h"
+
+enum {
+    PT_INT8_STEPS = 6,  // to one LLR, after the gain
+    PT_INT8_KNOWN = 127,
+    PT_INT8_TABLE = 64, // entries in a rule; a larger minimum reads the last
+    PT_INT8_CAP = 44,   // of a message
+};
+
+// Far enough apart that no column's messages outvote a known bit, and that no sum overflows.
+#define PT_FLOAT_KNOWN 0x1p110F
+#define PT_FLOAT_CAP 0x1p90F
+
+// Sum-product reads a larger magnitude as this one, so that the product of two tails is normal.
+#define PT_SUM_PRODUCT_CAP_32 43.0F
+#define PT_SUM_PRODUCT_CAP_64 350.0
+
+// What an int8 row sends when the minimum is `minimum`. A textbook offset comes off afterwards.
+static inline int8_t pt_int8_rule(const Plan *plan, const PlanRow *row, int minimum) {
+    const float offset = plan->textbook ? 0 : row->offset * PT_INT8_STEPS;
+    const float message = row->weight * (float)minimum - offset + 0.5F;
+    const float capped = PT_MIN(message, (float)PT_INT8_CAP);
+    return (int8_t)(minimum == 0 ? 0 : PT_MAX(capped, 0));
+}
+
+// Sum-product and textbook float min-sum work in the caller's units.
+static inline bool pt_uses_gain(const Plan *plan) {
+    return plan->arithmetic == PT_INT8 ||
+           (plan->settings.algorithm == PARITAS_MIN_SUM && !plan->textbook);
+}
+
+// The LLR of the number 1 in the input.
+static inline double pt_input_step(const ParitasDecoderSettings *settings) {
+    const bool integer =
+        settings->llr_type == PARITAS_LLR_INT16 || settings->llr_type == PARITAS_LLR_INT8;
+    return integer ? settings->llr_step : 1;
+}
+
+// In steps, for a frame whose numbers were multiplied by `factor`.
+static inline int8_t pt_int8_textbook_offset(const Plan *plan, double factor) {
+    const double steps = plan->rows[0].offset * __builtin_fabs(factor) / pt_input_step(&plan->settings);
+    return (int8_t)PT_MIN(steps + 0.5, PT_INT8_KNOWN);
+}

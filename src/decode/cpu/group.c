@@ -1,0 +1,139 @@
+#include "decode/cpu/group.h"
+
+#include <string.h>
+
+// One position of all frames, which is at most a vector.
+typedef struct Lane {
+    uint8_t items[64];
+} Lane;
+
+static size_t lane_bytes(const Layout *layout) {
+    return (size_t)layout->frames * layout->kernels->item_bytes;
+}
+
+static void put_lane(const Sweep *sweep, Ring place, const uint8_t *items) {
+    const Layout *layout = sweep->layout;
+    uint8_t *at = sweep->memory + place.at + place.turn;
+    memcpy(at, items, lane_bytes(layout));
+    if (layout->wraps && place.turn < (Offset)layout->kernels->vector_bytes)
+        memcpy(at + layout->ring_bytes, items, lane_bytes(layout));
+}
+
+// Puts a known 0 in a lane, and returns what was there.
+static Lane hide_lane(const Sweep *sweep, Ring place) {
+    Lane hidden;
+    memcpy(hidden.items, sweep->memory + place.at + place.turn, lane_bytes(sweep->layout));
+    put_lane(sweep, place, sweep->memory + sweep->layout->known);
+    return hidden;
+}
+
+static void update_around_gap(const Sweep *sweep, const Segment *segment) {
+    const Gap *gap = &sweep->layout->gap;
+    const Lane hidden = hide_lane(sweep, gap->read);
+    segment->update(sweep, segment);
+    put_lane(sweep, gap->read, hidden.items);
+    put_lane(sweep, gap->written, hidden.items);
+}
+
+static void iterate(const Sweep *sweep) {
+    const Layout *layout = sweep->layout;
+    for (const Copy *copy = layout->copies; copy < layout->copies + layout->copy_count; copy++)
+        memcpy(sweep->memory + copy->to, sweep->memory + copy->from, layout->buffer_bytes);
+    const Segment *end = layout->segments + layout->segment_count;
+    for (const Segment *segment = layout->segments; segment < end; segment++) {
+        if (segment->first_row == layout->gap.row)
+            update_around_gap(sweep, segment);
+        else
+            segment->update(sweep, segment);
+        for (int32_t m = 0; m < segment->merges; m++)
+            layout->kernels->merge(sweep, &layout->merges[segment->first_merge + m]);
+    }
+}
+
+static uint64_t decoded_frames(const Group *group) {
+    const Sweep *sweep = &group->sweep;
+    const Layout *layout = sweep->layout;
+    const Kernels *kernels = layout->kernels;
+    const uint64_t all = UINT64_MAX >> (64 - layout->frames);
+    const int32_t count = layout->check_count;
+    const bool gap = count > 0 && layout->checks[count - 1] == layout->gap.row;
+    uint64_t failed = kernels->unsatisfied(sweep, layout->checks, count - gap, all & ~group->running);
+    if (gap && failed != all) {
+        const Lane hidden = hide_lane(sweep, layout->gap.home);
+        failed = kernels->unsatisfied(sweep, &layout->gap.row, 1, failed);
+        put_lane(sweep, layout->gap.home, hidden.items);
+    }
+    return all & ~kernels->undecided(sweep, failed);
+}
+
+static void capture_leaves(const Sweep *sweep, uint64_t frames) {
+    const Layout *layout = sweep->layout;
+    const Plan *plan = layout->plan;
+    for (int32_t column = plan->stored_columns; column < layout->result_blocks; column++) {
+        const Leaf *leaf = &layout->leaves[column - plan->stored_columns];
+        const bool gap = leaf->row == layout->gap.row;
+        const Lane hidden = gap ? hide_lane(sweep, layout->gap.home) : (Lane){0};
+        layout->kernels->leaf_posteriors(sweep, &layout->rows[leaf->row]);
+        if (gap)
+            put_lane(sweep, layout->gap.home, hidden.items);
+        const Block spare = {{layout->spare_ring, leaf->turn}, column};
+        layout->kernels->capture(sweep, &spare, 1, frames);
+    }
+}
+
+void pt_group_capture(const Group *group, uint64_t frames) {
+    const Layout *layout = group->sweep.layout;
+    const int32_t stored = PT_MIN(layout->result_blocks, layout->plan->stored_columns);
+    layout->kernels->capture(&group->sweep, layout->blocks, stored, frames);
+    if (pt_output_is_soft(layout->plan->settings.output))
+        capture_leaves(&group->sweep, frames);
+}
+
+static void record(Group *group, uint64_t frames, uint64_t decoded) {
+    PT_FOR_EACH_FRAME(f, frames) {
+        group->results[f] = (ParitasFrameResult){
+            .status = decoded >> f & 1 ? PARITAS_FRAME_DECODED : PARITAS_FRAME_FAILED,
+            .iterations = group->sweep.iteration + 1};
+    }
+    pt_group_capture(group, frames);
+}
+
+static void run_to_the_end(Group *group, const GroupLimits *limits) {
+    const uint64_t started = group->running;
+    for (; group->running; group->sweep.iteration++) {
+        iterate(&group->sweep);
+        const bool last = group->sweep.iteration + 1 >= limits->iterations;
+        const uint64_t decoded = last || limits->early_stop ? decoded_frames(group) : 0;
+        const uint64_t ending = last ? group->running : decoded;
+        if (ending)
+            record(group, ending, decoded);
+        group->running &= ~ending;
+    }
+    pt_group_store(group, started);
+}
+
+static void run_until_stopped(Group *group, const GroupLimits *limits) {
+    for (; group->running && group->sweep.iteration < limits->iterations; group->sweep.iteration++) {
+        iterate(&group->sweep);
+        record(group, group->running, decoded_frames(group));
+        pt_group_store(group, group->running);
+        PT_FOR_EACH_FRAME(f, group->running) {
+            if (limits->stop(limits->context, f, &group->results[f]))
+                group->running &= ~((uint64_t)1 << f);
+        }
+    }
+}
+
+void pt_decode_group(const Layout *layout, void *memory, const ParitasBatch *batch,
+                     const GroupLimits *limits) {
+    Group group;
+    group.sweep = (Sweep){.layout = layout, .memory = memory};
+    group.batch = batch;
+    pt_group_load(&group);
+    if (limits->stop)
+        run_until_stopped(&group, limits);
+    else
+        run_to_the_end(&group, limits);
+    if (batch->results)
+        memcpy(batch->results, group.results, batch->frames * sizeof *group.results);
+}

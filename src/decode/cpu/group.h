@@ -1,0 +1,74 @@
+// Decodes one group of frames, side by side, on the calling thread. It allocates nothing, and its
+// memory keeps nothing between calls, so the same memory can serve any layout that fits.
+#pragma once
+
+#include "decode/cpu/kernels.h"
+
+enum { PT_MAX_GROUP = 64 };
+
+// Called after every iteration for each frame that still runs, with its output written and its
+// result as it would stand. Returns whether the frame ends here.
+typedef bool FrameStop(void *context, size_t frame, const ParitasFrameResult *result);
+
+typedef struct GroupLimits {
+    int32_t iterations;
+    bool early_stop; // not read if there is a `stop`
+    FrameStop *stop; // may be NULL
+    void *context;
+} GroupLimits;
+
+// `memory` holds the layout's `work_bytes`, aligned to 64. The batch has at most the layout's
+// `frames`, in the formats that its plan's settings name.
+void pt_decode_group(const Layout *layout, void *memory, const ParitasBatch *batch,
+                     const GroupLimits *limits);
+
+// The rest is for the files that implement it.
+
+typedef struct Group {
+    Sweep sweep;
+    const ParitasBatch *batch;
+    uint64_t running;             // the frames that have not ended
+    double factors[PT_MAX_GROUP]; // from each frame's numbers to items
+    ParitasFrameResult results[PT_MAX_GROUP];
+} Group;
+
+// Fills the rings. Frames with NaN or with no information get their result, and do not run.
+void pt_group_load(Group *group);
+// Keeps the posteriors of a set of frames as they are now.
+void pt_group_capture(const Group *group, uint64_t frames);
+// Writes the output and the counts of frames that were captured, and spoils what was kept of them.
+void pt_group_store(Group *group, uint64_t frames);
+
+// Puts a certain 0, or with `one` a certain 1, in `count` items.
+void pt_fill_known(uint8_t *items, int32_t item_bytes, size_t count, bool one);
+// Copies `count` items, with a stride in items on each side.
+void pt_move_items(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdiff_t from_stride,
+                   int32_t item_bytes, int32_t count);
+// Changes the signs of a frame's leaves where the items of its syndrome are negative.
+void pt_flip_leaves(const Layout *layout, const uint8_t *signs, uint8_t *frame);
+
+static inline const uint8_t *pt_group_llrs(const Group *group, size_t frame) {
+    const Plan *plan = group->sweep.layout->plan;
+    const size_t bytes = (size_t)plan->input.length * pt_llr_bytes(plan->settings.llr_type);
+    return (const uint8_t *)group->batch->llrs + (group->batch->shared_llrs ? 0 : frame * bytes);
+}
+
+static inline uint8_t *pt_group_frame(const Group *group, size_t frame) {
+    const Layout *layout = group->sweep.layout;
+    return group->sweep.memory + layout->by_frame + frame * layout->frame_pitch;
+}
+
+static inline size_t pt_output_bytes(const Plan *plan) {
+    const size_t length = (size_t)plan->output.length;
+    return pt_output_is_soft(plan->settings.output) ? length * sizeof(float)
+                                                    : pt_packed_bytes(length);
+}
+
+// Items are little-endian, so the last byte has the sign.
+static inline bool pt_item_is_negative(const uint8_t *items, int32_t item_bytes, size_t index) {
+    return items[(index + 1) * (size_t)item_bytes - 1] >> 7;
+}
+
+#define PT_FOR_EACH_FRAME(frame, set)                                                \
+    for (uint64_t left_ = (set), frame; left_ && ((frame) = __builtin_ctzll(left_), 1); \
+         left_ &= left_ - 1)

@@ -1,0 +1,57 @@
+// The vectorised steps of decoding, for one instruction set and arithmetic. An "item" is one
+// number of that arithmetic. Steps work on whole vectors: they may read and write up to one vector
+// past the end of anything in the thread's memory, but never of the caller's arrays.
+#pragma once
+
+#include "decode/cpu/layout.h"
+
+// One group of frames being decoded.
+struct Sweep {
+    const Layout *layout;
+    uint8_t *memory;
+    int32_t iteration; // from 0; the first reads no messages
+};
+
+// What a frame of LLRs held.
+enum { PT_SAW_NONZERO = 1, PT_SAW_NAN = 2 };
+
+typedef void RowUpdate(const Sweep *sweep, const Segment *segment);
+
+struct Kernels {
+    int32_t vector_bytes, item_bytes;
+
+    // The gain of gain.h, for the numbers as they are stored.
+    float (*gain)(ParitasLlrType type, const void *llrs, int32_t count, float weak_share);
+    // Writes exactly `count` items, the LLRs times `factor`. Returns PT_SAW_ flags.
+    unsigned (*quantize)(ParitasLlrType type, const void *llrs, size_t count, double factor,
+                         void *items);
+    // Between [frame][position], with `pitch` bytes from frame to frame, and [position][frame].
+    void (*weave)(const uint8_t *by_frame, size_t pitch, int32_t frames, size_t positions,
+                  uint8_t *woven);
+    void (*unweave)(const uint8_t *woven, int32_t frames, size_t positions, uint8_t *by_frame,
+                    size_t pitch);
+    // Fills every block of the layout from the woven frames.
+    void (*load_rings)(const Sweep *sweep);
+
+    RowUpdate *(*row_update)(const Plan *plan, int32_t degree);
+    void (*merge)(const Sweep *sweep, const Merge *merge);
+
+    // Adds to `failed`, a set of frames, those that fail one of these checks or that have a stored
+    // posterior of 0. Both return as soon as it holds every frame.
+    uint64_t (*unsatisfied)(const Sweep *sweep, const int32_t *rows, int32_t count,
+                            uint64_t failed);
+    uint64_t (*undecided)(const Sweep *sweep, uint64_t failed);
+
+    // Writes the posteriors of a row's leaf to the spare ring, in the turn of the row's side.
+    void (*leaf_posteriors)(const Sweep *sweep, const LayoutRow *row);
+    // Copies a set of frames from a ring to its block of the woven frames. It spoils the start of
+    // the next block for those frames.
+    void (*capture)(const Sweep *sweep, const Block *blocks, int32_t count, uint64_t frames);
+    // Exclusive or of bytes, which for the items' sign bits is a parity. Writes exactly `bytes`.
+    void (*add_signs)(uint8_t *to, const uint8_t *from, size_t bytes);
+    void (*pack_signs)(const void *items, size_t count, uint8_t *bits);
+    void (*to_llrs)(const void *items, size_t count, double factor, void *llrs);
+};
+
+// The instruction set must be available.
+const Kernels *pt_kernels(Isa isa, Arithmetic arithmetic);

@@ -1,0 +1,198 @@
+// From the caller's LLRs and syndromes to the rings.
+#include <string.h>
+
+#include "decode/cpu/group.h"
+
+// Up to this many runs, each is quantised straight into its place.
+enum { FEW_RUNS = 8 };
+
+void pt_fill_known(uint8_t *items, int32_t item_bytes, size_t count, bool one) {
+    const float known = one ? -PT_FLOAT_KNOWN : PT_FLOAT_KNOWN;
+    if (item_bytes == 1)
+        memset(items, one ? -PT_INT8_KNOWN : PT_INT8_KNOWN, count);
+    for (size_t i = 0; i < count && item_bytes == 4; i++)
+        ((float *)items)[i] = known;
+    for (size_t i = 0; i < count && item_bytes == 8; i++)
+        ((double *)items)[i] = known;
+}
+
+static inline void move_sized(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from,
+                              ptrdiff_t from_stride, ptrdiff_t size, int32_t count) {
+#pragma GCC unroll 8
+    for (int32_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride * size, from + i * from_stride * size, (size_t)size);
+}
+
+void pt_move_items(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdiff_t from_stride,
+                   int32_t item_bytes, int32_t count) {
+    if (to_stride == 1 && from_stride == 1 && count > 8)
+        memcpy(to, from, (size_t)count * item_bytes);
+    else if (item_bytes == 1)
+        move_sized(to, to_stride, from, from_stride, 1, count);
+    else if (item_bytes == 4)
+        move_sized(to, to_stride, from, from_stride, 4, count);
+    else
+        move_sized(to, to_stride, from, from_stride, 8, count);
+}
+
+static double choose_factor(const Layout *layout, ParitasLlrType type, const void *llrs,
+                            int32_t count) {
+    const Plan *plan = layout->plan;
+    const double sign = plan->settings.positive_is_one ? -1 : 1;
+    if (!pt_uses_gain(plan))
+        return sign * pt_input_step(&plan->settings);
+    const float gain = layout->kernels->gain(type, llrs, count, layout->weak_share);
+    return sign * (plan->arithmetic == PT_INT8 ? gain * PT_INT8_STEPS : gain);
+}
+
+// Repeats add up as float32, before the gain and the rounding.
+static unsigned load_sums(Group *group, size_t f) {
+    const Layout *layout = group->sweep.layout;
+    const Plan *plan = layout->plan;
+    const int32_t positions = plan->columns * plan->z;
+    float *sums = (float *)(group->sweep.memory + layout->sums), *llrs = sums + positions;
+    const unsigned seen = layout->float_kernels->quantize(
+        plan->settings.llr_type, pt_group_llrs(group, f), (size_t)plan->input.length, 1, llrs);
+    memset(sums, 0, (size_t)positions * sizeof *sums);
+    for (int32_t r = 0; r < layout->input_run_count; r++) {
+        const PlanRun run = layout->input_runs[r];
+        for (int32_t i = 0; i < run.length; i++)
+            sums[run.first + i] += llrs[run.index + i * run.stride];
+    }
+    group->factors[f] = choose_factor(layout, PARITAS_LLR_FLOAT32, sums, positions);
+    layout->kernels->quantize(PARITAS_LLR_FLOAT32, sums, (size_t)positions, group->factors[f],
+                              pt_group_frame(group, f));
+    return seen;
+}
+
+static bool loads_directly(const Layout *layout) {
+    int32_t covered = 0;
+    for (int32_t r = 0; r < PT_MIN(layout->input_run_count, FEW_RUNS); r++)
+        covered += layout->input_runs[r].stride == 1 ? layout->input_runs[r].length : 0;
+    return covered == layout->plan->input.length;
+}
+
+static unsigned load_runs(Group *group, size_t f) {
+    const Layout *layout = group->sweep.layout;
+    const Plan *plan = layout->plan;
+    const Kernels *kernels = layout->kernels;
+    const ParitasLlrType type = plan->settings.llr_type;
+    const size_t item = (size_t)kernels->item_bytes;
+    const uint8_t *llrs = pt_group_llrs(group, f);
+    uint8_t *frame = pt_group_frame(group, f), *linear = group->sweep.memory + layout->linear;
+    const double factor = group->factors[f] = choose_factor(layout, type, llrs, plan->input.length);
+    const bool direct = loads_directly(layout);
+    unsigned seen =
+        direct ? 0 : kernels->quantize(type, llrs, (size_t)plan->input.length, factor, linear);
+    size_t filled = 0;
+    for (int32_t r = 0; r < layout->input_run_count; r++) {
+        const PlanRun run = layout->input_runs[r];
+        uint8_t *to = frame + run.first * item;
+        if ((size_t)run.first > filled)
+            memset(frame + filled * item, 0, (run.first - filled) * item);
+        if (direct)
+            seen |= kernels->quantize(type, llrs + run.index * pt_llr_bytes(type),
+                                      (size_t)run.length, factor, to);
+        else
+            pt_move_items(to, 1, linear + run.index * item, run.stride, (int32_t)item, run.length);
+        filled = (size_t)run.first + run.length;
+    }
+    memset(frame + filled * item, 0, ((size_t)plan->columns * plan->z - filled) * item);
+    return seen;
+}
+
+static void negate(uint8_t *item, int32_t item_bytes) {
+    if (item_bytes == 1)
+        *item = *item == 0x80 ? PT_INT8_KNOWN : (uint8_t)-*item;
+    else
+        item[item_bytes - 1] ^= 0x80;
+}
+
+void pt_flip_leaves(const Layout *layout, const uint8_t *signs, uint8_t *frame) {
+    const Plan *plan = layout->plan;
+    const int32_t item = layout->kernels->item_bytes, z = plan->z;
+    for (int32_t column = plan->stored_columns; column < plan->columns; column++) {
+        const PlanRow *row = &plan->rows[layout->leaves[column - plan->stored_columns].row];
+        for (int32_t i = 0; i < z; i++) {
+            const size_t position = (size_t)column * z + pt_wrap(i + row->leaf_shift, z);
+            if (pt_item_is_negative(signs, item, (size_t)row->block_row * z + i))
+                negate(frame + position * item, item);
+        }
+    }
+}
+
+// The syndrome becomes known bits in the blocks after the columns.
+static void load_syndrome(const Group *group, size_t f) {
+    const Layout *layout = group->sweep.layout;
+    const Plan *plan = layout->plan;
+    const size_t item = (size_t)layout->kernels->item_bytes;
+    const uint8_t *bits = group->batch->syndromes + f * pt_packed_bytes((size_t)plan->syndrome.length);
+    uint8_t *frame = pt_group_frame(group, f), *signs = frame + (size_t)layout->syndrome_block * plan->z * item;
+    const int8_t sign_of_one = (int8_t)(item == 1 ? PT_INT8_KNOWN ^ -PT_INT8_KNOWN : INT8_MIN);
+    pt_fill_known(signs, (int32_t)item, (size_t)plan->row_count * plan->z, false);
+    for (int32_t r = 0; r < plan->syndrome.run_count; r++) {
+        const PlanRun run = plan->syndrome.runs[r];
+        uint8_t *last_byte = signs + (run.first + 1) * item - 1;
+        for (int32_t i = 0, index = run.index; i < run.length; i++, index += run.stride)
+            last_byte[i * item] ^= sign_of_one & -(bits[index >> 3] >> (~index & 7) & 1);
+    }
+    pt_flip_leaves(layout, signs, frame);
+}
+
+static ParitasFrameStatus load_frame(Group *group, size_t f) {
+    const Layout *layout = group->sweep.layout;
+    const Plan *plan = layout->plan;
+    const unsigned seen = plan->input.repeats ? load_sums(group, f) : load_runs(group, f);
+    if (seen != PT_SAW_NONZERO)
+        return seen & PT_SAW_NAN ? PARITAS_FRAME_NAN : PARITAS_FRAME_NO_INFORMATION;
+    const int32_t item = layout->kernels->item_bytes;
+    for (int32_t r = 0; r < plan->known.run_count; r++)
+        pt_fill_known(pt_group_frame(group, f) + (size_t)plan->known.runs[r].first * item, item,
+                      (size_t)plan->known.runs[r].length, false);
+    if (plan->settings.syndromes)
+        load_syndrome(group, f);
+    return PARITAS_FRAME_FAILED;
+}
+
+// A textbook offset is in the caller's units, so in int8 it differs from frame to frame.
+static void set_constants(const Group *group) {
+    const Layout *layout = group->sweep.layout;
+    const Plan *plan = layout->plan;
+    const int32_t vector = layout->kernels->vector_bytes, item = layout->kernels->item_bytes;
+    uint8_t *memory = group->sweep.memory;
+    pt_fill_known(memory + layout->known, item, (size_t)(vector / item), false);
+    memset(memory + layout->zeros, 0, (size_t)vector * plan->max_degree);
+    memset(memory + layout->lane_offsets, 0, (size_t)vector);
+    if (!plan->textbook || plan->arithmetic != PT_INT8 || plan->row_count == 0)
+        return;
+    PT_FOR_EACH_FRAME(f, group->running) {
+        const int8_t offset = pt_int8_textbook_offset(plan, group->factors[f]);
+        for (size_t lane = f; lane < (size_t)vector; lane += (size_t)layout->frames)
+            memory[layout->lane_offsets + lane] = (uint8_t)offset;
+    }
+}
+
+void pt_group_load(Group *group) {
+    const Layout *layout = group->sweep.layout;
+    const size_t output_bytes = pt_output_bytes(layout->plan);
+    group->running = 0;
+    for (size_t f = 0; f < group->batch->frames; f++) {
+        group->results[f] = (ParitasFrameResult){.status = load_frame(group, f)};
+        if (group->results[f].status == PARITAS_FRAME_FAILED)
+            group->running |= (uint64_t)1 << f;
+        else
+            memset((uint8_t *)group->batch->output + f * output_bytes, 0, output_bytes);
+    }
+    // Lanes without a frame compute too, and stale bytes could be slow denormal floats.
+    if (layout->kernels->item_bytes > 1) {
+        PT_FOR_EACH_FRAME(f, ~group->running & UINT64_MAX >> (64 - layout->frames)) {
+            memset(pt_group_frame(group, f), 0, layout->frame_pitch);
+        }
+    }
+    set_constants(group);
+    if (layout->frames > 1)
+        layout->kernels->weave(pt_group_frame(group, 0), layout->frame_pitch, layout->frames,
+                               (size_t)layout->frame_blocks * layout->plan->z,
+                               group->sweep.memory + layout->woven);
+    layout->kernels->load_rings(&group->sweep);
+}

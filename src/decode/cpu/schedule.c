@@ -1,0 +1,270 @@
+// Follows each ring through one iteration: which buffer and which turn every row reads and writes.
+#include "decode/cpu/kernels.h"
+
+typedef struct Column {
+    Ring ring;        // where the running posteriors are
+    Ring read;        // where the current row reads them; for flooding, the copy of them
+    int32_t last_row; // that writes it; -1 for none
+    bool heard;       // some position is sent or known
+} Column;
+
+typedef struct Scheduler {
+    Layout *layout;
+    const Plan *plan;
+    bool flooding;
+    Offset lane_bytes; // of one position of all frames
+    Column *columns;
+    Offset *row_turns;
+    Offset *spares; // buffers that nothing uses, the warmest last
+    int32_t spare_count, merge_count;
+    uint32_t address_count;
+} Scheduler;
+
+size_t pt_schedule_scratch_bytes(const Plan *plan) {
+    const size_t spares = (size_t)plan->columns + 2 * (size_t)plan->max_degree;
+    return (size_t)plan->columns * sizeof(Column) + (plan->row_count + spares) * sizeof(Offset);
+}
+
+static Offset turn_by(const Scheduler *s, Offset turn, int32_t shift) {
+    return pt_wrap(turn + (Offset)shift * s->lane_bytes, s->layout->ring_bytes);
+}
+
+// Where lane `turn` of a ring lies in its buffer.
+static Offset place_in(const Scheduler *s, Ring ring, Offset turn) {
+    return pt_wrap(turn + s->layout->ring_bytes - ring.turn, s->layout->ring_bytes);
+}
+
+static Offset new_buffer(Scheduler *s) {
+    const Offset at = (Offset)s->layout->work_bytes;
+    s->layout->work_bytes += s->layout->buffer_bytes;
+    return at;
+}
+
+static Offset take_spare(Scheduler *s) {
+    return s->spare_count ? s->spares[--s->spare_count] : new_buffer(s);
+}
+
+// A row whose leaf has no LLR sends nothing but zeros.
+static bool is_idle(const Scheduler *s, const PlanRow *row) {
+    return row->degree == 0 || (row->leaf_column >= 0 && !s->columns[row->leaf_column].heard);
+}
+
+static void mark_heard(Scheduler *s, const PlanMap *map) {
+    const int32_t z = s->plan->z;
+    for (const PlanRun *run = map->runs; run < map->runs + map->run_count; run++)
+        for (int32_t c = run->first / z; c * z < run->first + run->length; c++)
+            s->columns[c].heard = true;
+}
+
+// A row may start at any of its checks. It starts where the ring that was written last is read just
+// as it was stored, because a load that straddles two stores waits until they reach the cache.
+static void choose_turns(Scheduler *s) {
+    for (int32_t r = 0; r < s->plan->row_count; r++) {
+        const PlanRow *row = &s->plan->rows[r];
+        const PlanEdge *edges = s->plan->edges + row->first_edge;
+        s->row_turns[r] = 0;
+        if (s->flooding || is_idle(s, row))
+            continue;
+        int32_t latest = -1;
+        for (const PlanEdge *edge = edges; edge < edges + row->degree; edge++) {
+            const Column *column = &s->columns[edge->column];
+            if (column->last_row > latest) {
+                latest = column->last_row;
+                s->row_turns[r] = turn_by(s, column->ring.turn, s->plan->z - edge->shift);
+            }
+        }
+        for (const PlanEdge *edge = edges; edge < edges + row->degree; edge++) {
+            s->columns[edge->column].last_row = r;
+            if (edge->repeat == 0)
+                s->columns[edge->column].ring.turn = turn_by(s, s->row_turns[r], edge->shift);
+        }
+    }
+}
+
+static void place_homes(Scheduler *s) {
+    Layout *layout = s->layout;
+    for (int32_t c = 0; c < s->plan->stored_columns; c++) {
+        s->columns[c].ring.at = new_buffer(s);
+        layout->blocks[layout->block_count++] = (Block){s->columns[c].ring, c};
+    }
+}
+
+// Makes the column's readers read a copy of its home, taken before the iteration.
+static void read_from_copy(Scheduler *s, Column *column) {
+    column->read = (Ring){new_buffer(s), column->ring.turn};
+    s->layout->copies[s->layout->copy_count++] = (Copy){column->read.at, column->ring.at};
+}
+
+static void write_reads(const Scheduler *s, Ring ring, Offset turn, Offset *reads, int32_t degree) {
+    const Layout *layout = s->layout;
+    Offset place = place_in(s, ring, turn);
+    for (int32_t v = 0; v < layout->vectors; v++) {
+        reads[(size_t)v * degree] = ring.at + place;
+        place = pt_wrap(place + (Offset)layout->kernels->vector_bytes, layout->ring_bytes);
+    }
+}
+
+// The buffer for an edge that replaces its column's ring.
+static Offset move_ring(Scheduler *s, int32_t r, int32_t c, Offset turn, bool repeated) {
+    Column *column = &s->columns[c];
+    const Offset home = s->layout->blocks[c].ring.at;
+    const bool last = column->last_row == r, at_home = column->ring.at == home;
+    const bool in_place = turn == column->ring.turn && !repeated;
+    column->read = column->ring;
+    if (last && at_home && !in_place)
+        read_from_copy(s, column);
+    if (last)
+        return home;
+    // A ring leaves home with its first write, so that the last one finds the place free.
+    if (in_place && (!at_home || s->plan->z == 1))
+        return column->ring.at;
+    return take_spare(s);
+}
+
+static void schedule_edge(Scheduler *s, int32_t r, int32_t e, Offset *writes) {
+    const PlanRow *row = &s->plan->rows[r];
+    const PlanEdge *edge = &s->plan->edges[row->first_edge + e];
+    Column *column = &s->columns[edge->column];
+    Ring written = {.turn = turn_by(s, s->row_turns[r], edge->shift)};
+    if (s->flooding || edge->repeat > 0) {
+        written.at = take_spare(s);
+        const Offset turn = column->ring.turn;
+        s->layout->merges[s->merge_count++] =
+            (Merge){column->ring.at,
+                    {written.at, place_in(s, written, turn)},
+                    {column->read.at, place_in(s, column->read, turn)}};
+    } else {
+        const bool repeated = e + 1 < row->degree && edge[1].repeat > 0;
+        written.at = move_ring(s, r, edge->column, written.turn, repeated);
+        column->ring = written;
+    }
+    writes[e] = written.at;
+    write_reads(s, column->read, written.turn, writes + row->degree + e, row->degree);
+    if (edge->gap_lane >= 0) {
+        const Offset lane = turn_by(s, turn_by(s, 0, edge->gap_lane), edge->shift);
+        s->layout->gap.read = (Ring){column->read.at, place_in(s, column->read, lane)};
+        s->layout->gap.written = (Ring){written.at, place_in(s, written, lane)};
+    }
+}
+
+static void release_buffers(Scheduler *s, const PlanRow *row, const Offset *writes) {
+    for (int32_t e = 0; e < row->degree; e++) {
+        const PlanEdge *edge = &s->plan->edges[row->first_edge + e];
+        const Offset read = s->columns[edge->column].read.at;
+        if (s->flooding || edge->repeat > 0)
+            s->spares[s->spare_count++] = writes[e];
+        else if (read != writes[e] && read != s->layout->blocks[edge->column].ring.at)
+            s->spares[s->spare_count++] = read;
+    }
+}
+
+static void add_to_segment(Scheduler *s, int32_t r, int32_t first_merge) {
+    Layout *layout = s->layout;
+    const int32_t degree = layout->rows[r].degree;
+    Segment *segment = layout->segments + layout->segment_count - (layout->segment_count > 0);
+    const bool joins = layout->segment_count > 0 && segment->first_row + segment->rows == r &&
+                       layout->rows[r - 1].degree == degree && segment->merges == 0 &&
+                       layout->gap.row != r && layout->gap.row != r - 1;
+    if (!joins) {
+        segment = &layout->segments[layout->segment_count++];
+        *segment = (Segment){.update = layout->kernels->row_update(s->plan, degree),
+                             .first_row = r,
+                             .addresses = s->address_count};
+    }
+    segment->rows++;
+    segment->first_merge = first_merge;
+    segment->merges = s->merge_count - first_merge;
+}
+
+static void schedule_row(Scheduler *s, int32_t r) {
+    const PlanRow *row = &s->plan->rows[r];
+    Offset *writes = s->layout->addresses + s->address_count;
+    const int32_t first_merge = s->merge_count;
+    for (int32_t e = 0; e < row->degree; e++)
+        schedule_edge(s, r, e, writes);
+    release_buffers(s, row, writes);
+    add_to_segment(s, r, first_merge);
+    s->address_count += (uint32_t)row->degree * (s->layout->vectors + 1);
+}
+
+// What the stopping test and the leaves read, with every ring at home.
+static void place_home_reads(Scheduler *s) {
+    Layout *layout = s->layout;
+    const bool soft = pt_output_is_soft(s->plan->settings.output);
+    uint32_t count = 0;
+    for (int32_t r = 0; r < s->plan->row_count; r++) {
+        const PlanRow *row = &s->plan->rows[r];
+        layout->rows[r].reads = count;
+        for (int32_t e = 0; e < row->degree; e++) {
+            const PlanEdge *edge = &s->plan->edges[row->first_edge + e];
+            const Ring home = layout->blocks[edge->column].ring;
+            if (row->leaf_column < 0 || soft)
+                write_reads(s, home, turn_by(s, s->row_turns[r], edge->shift),
+                            layout->home_reads + count + e, row->degree);
+            if (edge->gap_lane >= 0) {
+                const Offset lane = turn_by(s, turn_by(s, 0, edge->gap_lane), edge->shift);
+                layout->gap.row = r;
+                layout->gap.home = (Ring){home.at, place_in(s, home, lane)};
+            }
+        }
+        count += (uint32_t)row->degree * layout->vectors;
+        if (row->leaf_column < 0 && r != layout->gap.row)
+            layout->checks[layout->check_count++] = r;
+    }
+    if (layout->gap.row >= 0 && s->plan->rows[layout->gap.row].leaf_column < 0)
+        layout->checks[layout->check_count++] = layout->gap.row;
+}
+
+// The sides, then the messages, each in the order in which an iteration streams through them.
+static void place_rows(Scheduler *s) {
+    Layout *layout = s->layout;
+    const Plan *plan = s->plan;
+    const bool soft = pt_output_is_soft(plan->settings.output);
+    const Offset vector = (Offset)layout->kernels->vector_bytes;
+    for (int32_t r = 0; r < plan->row_count; r++) {
+        const PlanRow *row = &plan->rows[r];
+        const bool leaf = row->leaf_column >= 0;
+        layout->rows[r].side = layout->known;
+        const Offset turn = turn_by(s, s->row_turns[r], leaf ? row->leaf_shift : 0);
+        if (leaf)
+            layout->leaves[row->leaf_column - plan->stored_columns] = (Leaf){r, turn};
+        if (leaf ? is_idle(s, row) && !soft : !plan->settings.syndromes)
+            continue;
+        const Ring ring = {new_buffer(s), turn};
+        layout->blocks[layout->block_count++] =
+            (Block){ring, leaf ? row->leaf_column : layout->syndrome_block + row->block_row};
+        layout->rows[r].side = ring.at;
+        layout->rows[r].side_step = vector;
+    }
+    for (int32_t r = 0; r < plan->row_count; r++) {
+        if (is_idle(s, &plan->rows[r]))
+            continue;
+        layout->rows[r].messages = (Offset)layout->work_bytes;
+        layout->work_bytes += (size_t)plan->rows[r].degree * layout->vectors * vector;
+    }
+    layout->work_bytes = PT_ROUND_UP(layout->work_bytes, 64);
+}
+
+void pt_schedule_rows(Layout *layout, void *scratch) {
+    const Plan *plan = layout->plan;
+    Scheduler s = {.layout = layout,
+                   .plan = plan,
+                   .flooding = plan->settings.schedule == PARITAS_FLOODING,
+                   .lane_bytes = (Offset)(layout->frames * layout->kernels->item_bytes),
+                   .columns = scratch};
+    s.row_turns = (Offset *)(s.columns + plan->columns);
+    s.spares = s.row_turns + plan->row_count;
+    for (int32_t c = 0; c < plan->columns; c++)
+        s.columns[c] = (Column){.last_row = -1};
+    mark_heard(&s, &plan->input);
+    mark_heard(&s, &plan->known);
+    choose_turns(&s);
+    place_homes(&s);
+    place_home_reads(&s);
+    for (int32_t c = 0; c < plan->stored_columns && s.flooding && plan->edge_count > 0; c++)
+        read_from_copy(&s, &s.columns[c]);
+    for (int32_t r = 0; r < plan->row_count; r++)
+        if (!is_idle(&s, &plan->rows[r]))
+            schedule_row(&s, r);
+    place_rows(&s);
+}

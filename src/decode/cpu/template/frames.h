@@ -1,0 +1,172 @@
+// Between the caller's frames and items, for a template that has named Item and Items.
+#pragma once
+
+#include "decode/gain.h"
+
+enum {
+    LANES = VECTOR_BYTES / sizeof(Item),
+    PARTS = PT_CEIL_DIV(LANES, FLOAT_LANES), // float vectors that make one vector of items
+    READ_AT_ONCE = PARTS * FLOAT_LANES,
+};
+
+INLINE Floats read_floats(ParitasLlrType type, const uint8_t *llrs, size_t index) {
+    const uint8_t *from = llrs + index * pt_llr_bytes(type);
+    return type == PARITAS_LLR_FLOAT32   ? (Floats)load_bytes(from)
+           : type == PARITAS_LLR_FLOAT16 ? floats_from_float16(from)
+           : type == PARITAS_LLR_INT16   ? floats_from_int16(from)
+                                         : floats_from_int8(from);
+}
+
+// Makes the type a constant in `function`, whose first argument it is.
+#define WITH_CONSTANT_TYPE(function, type, ...)                               \
+    ((type) == PARITAS_LLR_FLOAT32   ? function(PARITAS_LLR_FLOAT32, __VA_ARGS__) \
+     : (type) == PARITAS_LLR_FLOAT16 ? function(PARITAS_LLR_FLOAT16, __VA_ARGS__) \
+     : (type) == PARITAS_LLR_INT16   ? function(PARITAS_LLR_INT16, __VA_ARGS__)   \
+                                     : function(PARITAS_LLR_INT8, __VA_ARGS__))
+
+INLINE int32_t take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count, float *sample) {
+    const int32_t size = pt_gain_sample_size(count);
+    uint8_t whole[PT_GAIN_SAMPLE / 2 * sizeof(float)];
+    if (size == count) {
+        memset(whole, 0, sizeof whole);
+        llrs = memcpy(whole, llrs, (size_t)count * pt_llr_bytes(type));
+    }
+    const int32_t first = size == count ? 0 : pt_gain_block_start(count, 0);
+    const int32_t spacing = size == count ? PT_GAIN_BLOCK : pt_gain_block_start(count, 1) - first;
+    for (int32_t i = 0, start = first; i < size; i += PT_GAIN_BLOCK, start += spacing)
+        for (int32_t j = 0; j < PT_GAIN_BLOCK; j += FLOAT_LANES)
+            store_bytes(sample + i + j, (Bytes)read_floats(type, llrs, (size_t)start + j));
+    return size;
+}
+
+static float gain(ParitasLlrType type, const void *llrs, int32_t count, float weak_share) {
+    _Alignas(64) float sample[PT_GAIN_SAMPLE];
+    const int32_t size = WITH_CONSTANT_TYPE(take_sample, type, llrs, count, sample);
+    return pt_gain_of_sample(sample, size, weak_share);
+}
+
+// Gathers the bits of the LLRs in `any`, and makes `nan` negative in the lanes that have had one.
+INLINE Items quantize_vector(ParitasLlrType type, const uint8_t *llrs, size_t index, double factor,
+                             Ints *any, Ints *nan) {
+    Floats x[PARTS];
+#pragma GCC unroll 4
+    for (int part = 0; part < PARTS; part++) {
+        x[part] = read_floats(type, llrs, index + (size_t)part * FLOAT_LANES);
+        *any |= (Ints)x[part];
+        if (type == PARITAS_LLR_FLOAT32 || type == PARITAS_LLR_FLOAT16)
+            *nan |= 0x7f800000 - ((Ints)x[part] & INT32_MAX);
+    }
+    return items_from_floats(x, factor);
+}
+
+INLINE unsigned quantize_type(ParitasLlrType type, const uint8_t *llrs, size_t count, double factor,
+                              Item *items) {
+    Ints any = {0}, nan = {0};
+    size_t i = 0;
+    for (; i + READ_AT_ONCE <= count; i += LANES)
+        store_bytes(items + i, (Bytes)quantize_vector(type, llrs, i, factor, &any, &nan));
+    if (i < count && count >= LANES && (int)LANES == READ_AT_ONCE) {
+        i = count - LANES; // overlaps the vector before
+        store_bytes(items + i, (Bytes)quantize_vector(type, llrs, i, factor, &any, &nan));
+        i = count;
+    }
+    for (; i < count; i += LANES) {
+        const size_t left = PT_MIN(count - i, (size_t)LANES);
+        uint8_t padded[READ_AT_ONCE * sizeof(float)] = {0};
+        memcpy(padded, llrs + i * pt_llr_bytes(type), left * pt_llr_bytes(type));
+        const Items last = quantize_vector(type, padded, 0, factor, &any, &nan);
+        memcpy(items + i, &last, left * sizeof(Item));
+    }
+    return (int_signs((any & INT32_MAX) != 0) ? PT_SAW_NONZERO : 0) |
+           (int_signs(nan) ? PT_SAW_NAN : 0);
+}
+
+static unsigned quantize(ParitasLlrType type, const void *llrs, size_t count, double factor,
+                         void *items) {
+    return WITH_CONSTANT_TYPE(quantize_type, type, llrs, count, factor, items);
+}
+
+// Each round is a perfect shuffle of the bytes of `count` vectors, which rotates the bits of their
+// index by one place. So log2(count) rounds weave, and log2(LANES) more come full circle.
+INLINE void shuffle_vectors(const uint8_t *from, size_t from_step, uint8_t *to, size_t to_step,
+                            int32_t count, int rounds) {
+    Bytes buffers[2][VECTOR_BYTES];
+    while (rounds-- > 0) {
+        uint8_t *next = rounds ? (uint8_t *)buffers[rounds & 1] : to;
+        const size_t next_step = rounds ? VECTOR_BYTES : to_step, half = (size_t)count / 2;
+        for (size_t i = 0; i < half; i++) {
+            const Bytes a = load_bytes(from + i * from_step);
+            const Bytes b = load_bytes(from + (half + i) * from_step);
+            store_bytes(next + 2 * i * next_step, zip_low(a, b));
+            store_bytes(next + (2 * i + 1) * next_step, zip_high(a, b));
+        }
+        from = next;
+        from_step = next_step;
+    }
+}
+
+static void weave(const uint8_t *by_frame, size_t pitch, int32_t frames, size_t positions,
+                  uint8_t *woven) {
+    if (sizeof(Item) == 1) {
+        for (size_t p = 0; p < positions; p += LANES)
+            shuffle_vectors(by_frame + p, pitch, woven + p * frames, VECTOR_BYTES, frames,
+                            __builtin_ctz(frames));
+        return;
+    }
+    for (size_t p = 0; p < positions; p++)
+        for (int32_t f = 0; f < frames; f++)
+            ((Item *)woven)[p * frames + f] = ((const Item *)(by_frame + f * pitch))[p];
+}
+
+static void unweave(const uint8_t *woven, int32_t frames, size_t positions, uint8_t *by_frame,
+                    size_t pitch) {
+    if (sizeof(Item) == 1) {
+        for (size_t p = 0; p < positions; p += LANES)
+            shuffle_vectors(woven + p * frames, VECTOR_BYTES, by_frame + p, pitch, frames,
+                            __builtin_ctz(LANES));
+        return;
+    }
+    for (size_t p = 0; p < positions; p++)
+        for (int32_t f = 0; f < frames; f++)
+            ((Item *)(by_frame + f * pitch))[p] = ((const Item *)woven)[p * frames + f];
+}
+
+static void add_signs(uint8_t *to, const uint8_t *from, size_t bytes) {
+    size_t i = 0;
+    for (; i + VECTOR_BYTES <= bytes; i += VECTOR_BYTES)
+        store_bytes(to + i, load_bytes(to + i) ^ load_bytes(from + i));
+    static const int8_t ramp[128] = {[0 ... 63] = -1};
+    const Bytes inside = load_bytes(ramp + 64 - (bytes - i));
+    if (i < bytes)
+        store_bytes(to + i, load_bytes(to + i) ^ (load_bytes(from + i) & inside));
+}
+
+// The signs of up to 64 items, as little-endian bytes with the first bit highest.
+INLINE uint64_t packed_word(const Item *items, size_t count) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i += LANES)
+        bits |= item_signs(load_bytes(items + i)) << i;
+    bits &= UINT64_MAX >> (64 - count);
+    bits = (bits & 0x0f0f0f0f0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f0f0f0f0f);
+    bits = (bits & 0x3333333333333333) << 2 | (bits >> 2 & 0x3333333333333333);
+    return (bits & 0x5555555555555555) << 1 | (bits >> 1 & 0x5555555555555555);
+}
+
+static void pack_signs(const void *items, size_t count, uint8_t *bits) {
+    const Item *next = items;
+    for (; count >= 64; count -= 64, next += 64, bits += 8) {
+        const uint64_t word = packed_word(next, 64);
+        memcpy(bits, &word, sizeof word);
+    }
+    if (count > 0) {
+        const uint64_t word = packed_word(next, count);
+        memcpy(bits, &word, pt_packed_bytes(count));
+    }
+}
+
+static void to_llrs(const void *items, size_t count, double factor, void *llrs) {
+    for (size_t i = 0; i < count; i++) {
+        const float llr = (float)(((const Item *)items)[i] * factor);
+        memcpy((uint8_t *)llrs + i * sizeof llr, &llr, sizeof llr);
+    }
+}

@@ -1,0 +1,156 @@
+// The check rules in floating point, for a file that has named its types. Nothing is fused or
+// approximated by the processor, so every instruction set gives the same bits.
+#pragma once
+
+#include <math.h>
+
+#define ALL(value) ((Items){0} + (Item)(value))
+#define SIGN_BIT ((ItemBits)-ALL(0))
+
+INLINE Items absolute(Items x) {
+    return (Items)((ItemBits)x & ~SIGN_BIT);
+}
+
+INLINE Items with_sign(Items x, ItemBits sign) {
+    return (Items)((ItemBits)x ^ (sign & SIGN_BIT));
+}
+
+INLINE Items add_change(Items sum, Items after, Items before) {
+    return sum + (after - before);
+}
+
+// Adding 0 turns -0 into 0, so that a posterior's sign bit is its hard decision.
+INLINE Items items_from_floats(const Floats *x, double factor) {
+    Items items = {0};
+    for (size_t i = 0; i < sizeof items / sizeof items[0]; i++)
+        items[i] = (*x)[i];
+    items = smaller_items(items * (Item)factor, ALL(PT_FLOAT_KNOWN));
+    return larger_items(items, ALL(-PT_FLOAT_KNOWN)) + (Item)0;
+}
+
+INLINE Items read_value(const Checks *checks, int32_t edge) {
+    return (Items)read_posterior(checks, edge) - (Items)checks->old_messages[edge];
+}
+
+INLINE void reply(const Checks *checks, int32_t edge, Items value, Items size, ItemBits signs) {
+    const Items message = with_sign(size, signs ^ (ItemBits)value);
+    checks->messages[edge] = (Bytes)message;
+    write_posterior(checks, edge, (Bytes)(value + message));
+}
+
+INLINE Items apply_rule(const Rule *rule, Items minimum) {
+    return larger_items(minimum * (Item)rule->weight - (Item)rule->offset, ALL(0));
+}
+
+INLINE void update_min_sum(const Checks *checks, int32_t degree, const Sweep *sweep,
+                           const Rule *rule) {
+    Items *values = (Items *)(checks->memory + sweep->layout->scratch);
+    Items second = ALL(PT_FLOAT_CAP), least = smaller_items(absolute((Items)checks->side), second);
+    ItemBits signs = (ItemBits)checks->side;
+    for (int32_t e = 0; e < degree; e++) {
+        const Items value = read_value(checks, e);
+        values[e] = value;
+        signs ^= (ItemBits)value;
+        second = smaller_items(second, larger_items(least, absolute(value)));
+        least = smaller_items(least, absolute(value));
+    }
+    const ItemBits to_others = (ItemBits)apply_rule(rule, least);
+    const ItemBits change = to_others ^ (ItemBits)apply_rule(rule, second);
+    for (int32_t e = 0; e < degree; e++) {
+        const Items value = values[e];
+        reply(checks, e, value, (Items)(to_others ^ (change & (absolute(value) == least))), signs);
+    }
+}
+
+// Adding this leaves a small whole number in the low bits.
+#define ROUNDER ALL(1.5 * (double)((int64_t)1 << MANTISSA_BITS))
+
+// Sum-product works on tails, exp(-|x|): the odds that a bit is wrong.
+INLINE Items tail_of(Items x) {
+    const Items power = smaller_items(absolute(x), ALL(SUM_PRODUCT_CAP)) * (Item)-M_LOG2E;
+    const Items rounded = power + ROUNDER, fraction = power - (rounded - ROUNDER);
+    double terms[EXP_TERMS] = {1};
+#pragma GCC unroll 16
+    for (int i = 1; i < EXP_TERMS; i++)
+        terms[i] = terms[i - 1] * M_LN2 / i;
+    Items sum = ALL(terms[EXP_TERMS - 1]);
+#pragma GCC unroll 16
+    for (int i = EXP_TERMS - 2; i >= 0; i--)
+        sum = sum * fraction + (Item)terms[i];
+    const ItemBits octaves = (ItemBits)ROUNDER - (ItemBits)rounded;
+    return (Items)((ItemBits)sum - (octaves << MANTISSA_BITS));
+}
+
+// The tail of the exclusive or of two bits. Nothing cancels, unlike in a product of tanh.
+INLINE Items join_tails(Items a, Items b) {
+    return (a + b) / (a * b + (Item)1);
+}
+
+// -ln(join_tails(a, b)), as whole octaves and the series of 2 atanh for the rest.
+INLINE Items size_of_joined(Items a, Items b) {
+    const Items right = a * b + (Item)1, wrong = a + b;
+    const ItemBits half_octave = (ItemBits)ALL(1.5) - (ItemBits)ALL(1);
+    const ItemBits apart = (ItemBits)right - (ItemBits)wrong + half_octave;
+    const ItemBits octaves = apart >> MANTISSA_BITS;
+    const Items near = (Items)((ItemBits)wrong + (apart & ~(2 * half_octave - 1)));
+    const Items ratio = (right - near) / (right + near), square = ratio * ratio;
+    Items sum = ALL(2.0 / (2 * LOG_TERMS + 1));
+#pragma GCC unroll 16
+    for (int i = LOG_TERMS - 1; i >= 0; i--)
+        sum = sum * square + (Item)(2.0 / (2 * i + 1));
+    const Items whole = (Items)((ItemBits)ROUNDER + octaves) - ROUNDER;
+    return larger_items(whole * (Item)M_LN2 + sum * ratio, ALL(0));
+}
+
+// Each step has a loop of its own, so that the processor overlaps the edges' long chains.
+INLINE void update_sum_product(const Checks *checks, int32_t degree, const Sweep *sweep,
+                               const Rule *rule) {
+    (void)rule;
+    Items *values = (Items *)(checks->memory + sweep->layout->scratch);
+    Items *tails = values + degree, *before = tails + degree, *after = before + degree;
+    ItemBits signs = (ItemBits)checks->side;
+    for (int32_t e = 0; e < degree; e++) {
+        const Items value = read_value(checks, e);
+        values[e] = value;
+        signs ^= (ItemBits)value;
+        tails[e] = tail_of(value);
+    }
+    Items up = tail_of((Items)checks->side), down = ALL(0);
+    before[0] = up;
+    after[degree - 1] = down;
+    for (int32_t e = 1; e < degree; e++) {
+        before[e] = up = join_tails(up, tails[e - 1]);
+        after[degree - 1 - e] = down = join_tails(down, tails[degree - e]);
+    }
+    for (int32_t e = 0; e < degree; e++)
+        reply(checks, e, values[e], size_of_joined(before[e], after[e]), signs);
+}
+
+static void min_sum_rows(const Sweep *sweep, const Segment *segment) {
+    update_rows(sweep, segment, sweep->layout->rows[segment->first_row].degree, update_min_sum);
+}
+
+static void sum_product_rows(const Sweep *sweep, const Segment *segment) {
+    update_rows(sweep, segment, sweep->layout->rows[segment->first_row].degree, update_sum_product);
+}
+
+static RowUpdate *row_update(const Plan *plan, int32_t degree) {
+    (void)degree;
+    return plan->settings.algorithm == PARITAS_SUM_PRODUCT ? sum_product_rows : min_sum_rows;
+}
+
+INLINE Items leaf_posterior(const Checks *checks, int32_t degree, const Sweep *sweep,
+                            const Rule *rule) {
+    const bool sum_product = sweep->layout->plan->settings.algorithm == PARITAS_SUM_PRODUCT;
+    Items least = ALL(PT_FLOAT_CAP), tail = ALL(0);
+    ItemBits signs = {0};
+    for (int32_t e = 0; e < degree; e++) {
+        const Items value = read_value(checks, e);
+        signs ^= (ItemBits)value;
+        if (sum_product)
+            tail = join_tails(tail, tail_of(value));
+        least = smaller_items(least, absolute(value));
+    }
+    const Items size = sum_product ? size_of_joined(tail, ALL(0)) : apply_rule(rule, least);
+    return (Items)checks->side + with_sign(size, signs);
+}

@@ -1,0 +1,149 @@
+// The steps that every arithmetic shares, and the table of them all. A template includes this last,
+// once it has its types, items_from_floats, row_update, add_change and leaf_posterior.
+#pragma once
+
+#include "decode/cpu/template/frames.h"
+
+INLINE void copy_vectors(uint8_t *to, const uint8_t *from, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += VECTOR_BYTES) {
+        store_bytes(to + i, load_bytes(from + i));
+        __asm__(""); // rings are too short to pay for a call of memcpy
+    }
+}
+
+static void load_rings(const Sweep *sweep) {
+    const Layout *layout = sweep->layout;
+    uint8_t *const memory = sweep->memory;
+    const size_t ring_bytes = layout->ring_bytes;
+    const Block *const end = layout->blocks + layout->block_count;
+    for (const Block *block = layout->blocks; block < end; block++) {
+        const uint8_t *from = memory + layout->woven + block->block * ring_bytes;
+        uint8_t *ring = memory + block->ring.at;
+        const size_t turn = block->ring.turn;
+        copy_vectors(ring, from + turn, ring_bytes - turn);
+        copy_vectors(ring + ring_bytes - turn, from, turn);
+    }
+    // Afterwards, when the stores that these loads straddle have reached the cache.
+    for (const Block *block = layout->blocks; block < end && layout->wraps; block++)
+        wrap_ring(memory + block->ring.at, ring_bytes);
+}
+
+static void merge(const Sweep *sweep, const Merge *step) {
+    const Offset ring_bytes = sweep->layout->ring_bytes;
+    uint8_t *to = sweep->memory + step->to;
+    const uint8_t *after = sweep->memory + step->after.at;
+    const uint8_t *before = sweep->memory + step->before.at;
+    const Offset after_turn = step->after.turn, before_turn = step->before.turn;
+    for (Offset i = 0; i < ring_bytes; i += VECTOR_BYTES) {
+        const Items sum = add_change((Items)load_bytes(to + i),
+                                     (Items)load_bytes(after + pt_wrap(after_turn + i, ring_bytes)),
+                                     (Items)load_bytes(before + pt_wrap(before_turn + i, ring_bytes)));
+        store_bytes(to + i, (Bytes)sum);
+    }
+    if (sweep->layout->wraps)
+        wrap_ring(to, ring_bytes);
+}
+
+// The lanes of a vector that are worth reading. In a ring that fills a vector, that is all of them.
+INLINE uint64_t live_lanes(const Layout *layout) {
+    return UINT64_MAX >> (64 - PT_MIN(layout->ring_bytes / sizeof(Item), (size_t)LANES));
+}
+
+INLINE uint64_t frames_of_lanes(const Layout *layout, uint64_t lanes) {
+    lanes &= live_lanes(layout);
+    if (layout->frames == 1)
+        return lanes != 0;
+    for (int32_t half = LANES / 2; half >= layout->frames; half /= 2)
+        lanes |= lanes >> half;
+    return lanes & UINT64_MAX >> (64 - layout->frames);
+}
+
+static uint64_t unsatisfied(const Sweep *sweep, const int32_t *rows, int32_t count,
+                            uint64_t failed) {
+    const Layout *layout = sweep->layout;
+    const uint8_t *memory = sweep->memory;
+    const uint64_t every_frame = UINT64_MAX >> (64 - layout->frames);
+    for (int32_t r = 0; r < count && failed != every_frame; r++) {
+        const LayoutRow *row = &layout->rows[rows[r]];
+        const Offset *reads = layout->home_reads + row->reads;
+        Bytes odd = {0};
+        for (int32_t v = 0; v < layout->vectors; v++, reads += row->degree) {
+            Bytes parity = load_bytes(memory + row->side + (size_t)v * row->side_step);
+#pragma GCC unroll 2
+            for (int32_t e = 0; e < row->degree; e++)
+                parity ^= load_bytes(memory + reads[e]);
+            odd |= parity;
+        }
+        failed |= frames_of_lanes(layout, item_signs(odd));
+    }
+    return failed;
+}
+
+static uint64_t undecided(const Sweep *sweep, uint64_t failed) {
+    const Layout *layout = sweep->layout;
+    if (failed == UINT64_MAX >> (64 - layout->frames))
+        return failed;
+    uint64_t zero = 0;
+    for (int32_t c = 0; c < layout->plan->stored_columns; c++) {
+        const uint8_t *ring = sweep->memory + layout->blocks[c].ring.at;
+        for (Offset i = 0; i < layout->ring_bytes; i += VECTOR_BYTES)
+            zero |= item_signs((Items)load_bytes(ring + i) == 0);
+    }
+    return failed | frames_of_lanes(layout, zero);
+}
+
+static void leaf_posteriors(const Sweep *sweep, const LayoutRow *row) {
+    const Layout *layout = sweep->layout;
+    uint8_t *memory = sweep->memory, *ring = memory + layout->spare_ring;
+    Checks checks = {.memory = memory, .reads = layout->home_reads + row->reads};
+    checks.old_messages = (const Bytes *)(memory + (row->messages ? row->messages : layout->zeros));
+    for (Offset i = 0; i < layout->ring_bytes; i += VECTOR_BYTES) {
+        checks.side = load_bytes(memory + row->side + i);
+        store_bytes(ring + i,
+                    (Bytes)leaf_posterior(&checks, row->degree, sweep, layout->rules + row->rule));
+        checks.reads += row->degree;
+        checks.old_messages += row->messages ? row->degree : 0;
+    }
+    if (layout->wraps)
+        wrap_ring(ring, layout->ring_bytes);
+}
+
+static void capture(const Sweep *sweep, const Block *blocks, int32_t count, uint64_t frames) {
+    const Layout *layout = sweep->layout;
+    uint8_t *const memory = sweep->memory, *const woven = memory + layout->woven;
+    const Offset ring_bytes = layout->ring_bytes;
+    Bytes chosen = {0};
+    if (frames == UINT64_MAX >> (64 - layout->frames))
+        chosen = ~chosen;
+    else
+        for (size_t i = 0; i < VECTOR_BYTES; i++)
+            chosen[i] = (int8_t)-(frames >> (i / sizeof(Item) & (layout->frames - 1)) & 1);
+    for (const Block *block = blocks; block < blocks + count; block++) {
+        const uint8_t *ring = memory + block->ring.at;
+        uint8_t *to = woven + (size_t)block->block * ring_bytes;
+        const Offset start = pt_wrap(ring_bytes - block->ring.turn, ring_bytes);
+        for (Offset i = 0; i < ring_bytes; i += VECTOR_BYTES) {
+            const Bytes fresh = load_bytes(ring + pt_wrap(start + i, ring_bytes));
+            store_bytes(to + i, (fresh & chosen) | (load_bytes(to + i) & ~chosen));
+        }
+    }
+}
+
+const Kernels KERNELS = {
+    .vector_bytes = VECTOR_BYTES,
+    .item_bytes = sizeof(Item),
+    .gain = gain,
+    .quantize = quantize,
+    .weave = weave,
+    .unweave = unweave,
+    .load_rings = load_rings,
+    .row_update = row_update,
+    .merge = merge,
+    .unsatisfied = unsatisfied,
+    .undecided = undecided,
+    .leaf_posteriors = leaf_posteriors,
+    .capture = capture,
+    .add_signs = add_signs,
+    .pack_signs = pack_signs,
+    .to_llrs = to_llrs,
+};

@@ -1,0 +1,78 @@
+// AVX-512 with VBMI.
+#pragma once
+
+#include <immintrin.h>
+
+#define VECTOR_BYTES 64
+#define FOR_ISA(name) name##_avx512
+#define UNROLLED_DEGREES 22
+#define X86(name) _mm512_##name
+#include "decode/cpu/vector/types.h"
+
+typedef __m512i Register;
+#include "decode/cpu/vector/x86.h"
+
+INLINE Bytes negate_where(Bytes x, Bytes sign) {
+    return (Bytes)_mm512_mask_sub_epi8((Register)x, _mm512_movepi8_mask((Register)sign),
+                                       _mm512_setzero_si512(), (Register)x);
+}
+
+INLINE Bytes choose_if_equal(Bytes a, Bytes b, Bytes then, Bytes otherwise) {
+    return (Bytes)_mm512_mask_blend_epi8(_mm512_cmpeq_epi8_mask((Register)a, (Register)b),
+                                         (Register)otherwise, (Register)then);
+}
+
+typedef Bytes Table;
+
+INLINE Table load_table(const int8_t *entries) {
+    return load_bytes(entries);
+}
+
+INLINE Bytes look_up(Table table, Bytes index) {
+    return (Bytes)_mm512_permutexvar_epi8((Register)index, (Register)table);
+}
+
+INLINE Bytes zip_from(Bytes a, Bytes b, int8_t first) {
+    const Bytes pairs = (Bytes)(VECTOR_OF(int16_t)){0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                                    11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                                    22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    const Bytes order = (Bytes)((VECTOR_OF(int16_t))pairs * 0x101 + 0x4000) + first;
+    return (Bytes)_mm512_permutex2var_epi8((Register)a, (Register)order, (Register)b);
+}
+
+INLINE Bytes zip_low(Bytes a, Bytes b) {
+    return zip_from(a, b, 0);
+}
+
+INLINE Bytes zip_high(Bytes a, Bytes b) {
+    return zip_from(a, b, 32);
+}
+
+INLINE uint64_t byte_signs(Bytes x) {
+    return _mm512_movepi8_mask((Register)x);
+}
+
+INLINE uint64_t int_signs(Ints x) {
+    return _mm512_movepi32_mask((Register)x);
+}
+
+INLINE uint64_t long_signs(Longs x) {
+    return _mm512_movepi64_mask((Register)x);
+}
+
+INLINE Floats floats_from_int8(const void *from) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128(from)));
+}
+
+INLINE Floats floats_from_int16(const void *from) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256(from)));
+}
+
+INLINE Floats floats_from_float16(const void *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256(from));
+}
+
+INLINE Bytes bytes_from_floats(const Floats *x) {
+    const Ints order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    return (Bytes)_mm512_permutexvar_epi32((Register)order, pack_by_quarters(x));
+}

@@ -1,0 +1,94 @@
+// The gain that brings a frame's LLRs, at whatever scale they come, to the units of min-sum.
+//
+// At a code's waterfall the LLRs of a frame carry a little more information than its k bits,
+// whatever the modulation or fading. So the gain is the one at which a sample of the frame would
+// carry just that much: there it is about 1 for true LLRs. A zero carries nothing and a strong LLR
+// one bit, so punctured bits, filler and outliers count as what they are, not by their size.
+//
+// All of it is integer arithmetic on levels, the logarithms of the magnitudes, so that every
+// instruction set finds the same gain. It is inline so that each can vectorise it.
+#pragma once
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "decode/plan.h"
+
+enum {
+    PT_GAIN_BLOCK = 16,    // neighbours in the sample, to cover the bits of a QAM symbol
+    PT_GAIN_SAMPLE = 512,  // the largest sample
+    PT_GAIN_GROUP = 32,    // the levels are padded to a multiple of this
+    PT_LEVEL_SHIFT = 19,   // a level is the top bits of a float32,
+    PT_LEVEL_OCTAVE = 16,  // so many to a factor of 2
+    PT_LEVEL_LIMIT = 4096, // and below this
+    PT_LEVEL_RAMP = 2 * PT_LEVEL_OCTAVE,
+};
+
+// The magnitude from which an LLR counts as a whole bit; a quarter of it counts as nothing.
+#define PT_STRONG_LLR 4.2F
+
+// The share of a frame that is weak at the waterfall. A plan with repeats is measured after they
+// are added up, over all positions.
+float pt_weak_share(const Plan *plan);
+
+static inline int32_t pt_gain_sample_size(int32_t length) {
+    return length >= 8 * PT_GAIN_SAMPLE ? PT_GAIN_SAMPLE : PT_MIN(length, PT_GAIN_SAMPLE / 2);
+}
+
+// Where block `block` of the sample starts, in a frame that is longer than its sample.
+static inline int32_t pt_gain_block_start(int32_t length, int32_t block) {
+    const int32_t blocks = pt_gain_sample_size(length) / PT_GAIN_BLOCK;
+    const int32_t spacing = length / blocks;
+    return block * spacing + (spacing - PT_GAIN_BLOCK) / 2;
+}
+
+// PT_LEVEL_RAMP for each level that is far below `strong`, falling to 0 for those that reach it.
+static inline int32_t pt_weakness(const int16_t *levels, int32_t padded, int32_t strong) {
+    int16_t sum = 0;
+    for (int32_t i = 0; i < padded; i++) {
+        const int16_t below = (int16_t)((int16_t)strong - levels[i]);
+        const int16_t positive = (int16_t)PT_MAX(below, 0);
+        sum = (int16_t)(sum + (int16_t)PT_MIN(positive, PT_LEVEL_RAMP));
+    }
+    return sum;
+}
+
+// The highest level at which the sample is no weaker than `wanted`.
+static inline int32_t pt_strong_level(const int16_t *levels, int32_t padded, int32_t wanted) {
+    int32_t strong = 0;
+    for (int32_t step = PT_LEVEL_LIMIT / 2; step > 0; step /= 2)
+        strong += step & -(pt_weakness(levels, padded, strong + step) <= wanted);
+    return strong;
+}
+
+// `sample` holds `count` LLRs, and has room up to a multiple of PT_GAIN_GROUP.
+static inline float pt_gain_of_sample(float *sample, int32_t count, float weak_share) {
+    const int32_t padded = PT_ROUND_UP(count, PT_GAIN_GROUP);
+    int16_t levels[PT_GAIN_SAMPLE];
+    for (int32_t i = count; i < padded; i++)
+        sample[i] = __builtin_inff();
+    for (int32_t i = 0; i < padded; i++) {
+        uint32_t bits;
+        memcpy(&bits, &sample[i], sizeof bits);
+        levels[i] = (int16_t)(bits >> PT_LEVEL_SHIFT & (PT_LEVEL_LIMIT - 1));
+    }
+    // Zeros may use up the whole share. The rest then gets that of a code of high rate.
+    const int32_t all = count * PT_LEVEL_RAMP, zeros = pt_weakness(levels, padded, PT_LEVEL_RAMP);
+    const int32_t least = zeros + (int32_t)((float)(all - zeros) * PT_MIN(weak_share, 0.08F));
+    int32_t strong =
+        pt_strong_level(levels, padded, PT_MAX((int32_t)((float)all * weak_share), least));
+
+    // When known bits alone carry enough, the other LLRs lie far below them, with a void between,
+    // and would round to 0. Then the gain is theirs.
+    const int32_t faint = pt_weakness(levels, padded, strong - 4 * PT_LEVEL_OCTAVE) - zeros;
+    const int32_t weak = pt_weakness(levels, padded, strong - PT_LEVEL_OCTAVE) - zeros;
+    if (faint > all / 32 && 4 * faint > 3 * weak)
+        strong = pt_strong_level(levels, padded, zeros + (int32_t)((float)faint * weak_share));
+
+    const int32_t margin = 8 * PT_LEVEL_OCTAVE; // keeps the gain and its inverse finite
+    strong = PT_MIN(PT_MAX(strong, margin), PT_LEVEL_LIMIT - 2 * margin);
+    const uint32_t bits = (uint32_t)strong << PT_LEVEL_SHIFT;
+    float magnitude;
+    memcpy(&magnitude, &bits, sizeof magnitude);
+    return PT_STRONG_LLR / magnitude;
+}

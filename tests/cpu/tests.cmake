@@ -1,0 +1,3 @@
+add_executable(cpu_against_reference cpu/against_reference.c)
+target_link_libraries(cpu_against_reference PRIVATE test_support)
+add_test(NAME cpu_against_reference COMMAND cpu_against_reference)
