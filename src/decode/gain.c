@@ -12,7 +12,8 @@ static float positions_in(const PlanMap *map) {
 
 float pt_weak_share(const Plan *plan) {
     const float positions = (float)plan->columns * (float)plan->z;
-    const float k = positions - (float)plan->row_count * (float)plan->z - positions_in(&plan->known);
+    const float k =
+        positions - (float)plan->row_count * (float)plan->z - positions_in(&plan->known);
     const float length = plan->input.repeats ? positions : (float)plan->input.length;
     const float rate = PT_MIN(PT_MAX(k / length, 0.1F), 0.95F);
     return (1 - rate) * (1 - GAP_TO_CAPACITY * rate);

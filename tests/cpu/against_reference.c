@@ -30,9 +30,10 @@ static int pick(Trial *trial, int count) {
 #define PICK_FROM(trial, array) (array)[pick(trial, PT_COUNT(array))]
 
 // Circulants with any degrees, now and then several in one block, and perhaps leaves.
-static ParitasStatus open_random_code(Trial *trial) {
+// Sum-product gets few rows, as many dense ones blow rounding errors up.
+static ParitasStatus open_random_code(Trial *trial, bool few_rows) {
     static const int LIFTINGS[] = {1, 1, 2, 3, 7, 16, 31, 33, 64, 65};
-    const int z = PICK_FROM(trial, LIFTINGS), core = 1 + pick(trial, z < 7 ? 80 : 6);
+    const int z = PICK_FROM(trial, LIFTINGS), core = 1 + pick(trial, z < 7 && !few_rows ? 80 : 6);
     const int leaves = pick(trial, 2) * pick(trial, 4), rows = core + leaves;
     const int stored = 2 + pick(trial, z == 1 && pick(trial, 4) == 0 ? 400 : 30);
     const int density = 1 + pick(trial, 8), most = z > 2 ? 1 + pick(trial, 3) : 1;
@@ -55,14 +56,14 @@ static ParitasStatus open_random_code(Trial *trial) {
                                    NULL, &trial->code, NULL);
 }
 
-static ParitasStatus open_code(Trial *trial) {
+static ParitasStatus open_code(Trial *trial, ParitasAlgorithm algorithm) {
     static const char *const NAMES[] = {
-        "nr_bg2_z2",       "nr_bg2_z16_rows9", "nr_bg1_z22",    "nr_bg1_z104_rows6",
-        "nr_bg2_z64_rows7", "nr_k200_n1500",    "nr_k300_n420",  "nr_k512_n1024",
-        "wifi_648_r5_6",   "wifi_1296_r1_2",   "ccsds_tc_128",  "ccsds_ar4ja_1024_r1_2",
-        "ccsds_c2_8160",   "dvbs2_16200_r3_4", "nr_bg2_z208_rows5"};
+        "nr_bg2_z2",        "nr_bg2_z16_rows9", "nr_bg1_z22",       "nr_bg1_z104_rows6",
+        "nr_bg2_z64_rows7", "nr_k200_n1500",    "nr_k300_n420",     "nr_k512_n1024",
+        "wifi_648_r5_6",    "wifi_1296_r1_2",   "ccsds_tc_128",     "ar4ja_1024_r1_2",
+        "ccsds_c2_8160",    "dvbs2_16200_r3_4", "nr_bg2_z208_rows5"};
     if (pick(trial, 2))
-        return open_random_code(trial);
+        return open_random_code(trial, algorithm == PARITAS_SUM_PRODUCT);
     ParitasCodeSettings settings;
     paritas_code_default_settings(&settings);
     if (pick(trial, 4) == 0) {
@@ -101,7 +102,8 @@ static Arithmetic pick_settings(Trial *trial, ParitasDecoderSettings *settings) 
 static void roughen(Trial *trial, float *llrs, int n) {
     static const float SCALES[] = {1, 1, 1, 0.05F, 50}, EXTREMES[] = {0, 1e30F, INFINITY, 1e-30F};
     const bool sum_product = trial->plan.settings.algorithm == PARITAS_SUM_PRODUCT;
-    const float scale = PICK_FROM(trial, SCALES), sign = trial->plan.settings.positive_is_one ? -1 : 1;
+    const float scale = PICK_FROM(trial, SCALES),
+                sign = trial->plan.settings.positive_is_one ? -1 : 1;
     const int kind = pick(trial, 16);
     for (int i = 0; i < n; i++)
         llrs[i] = kind == 0 ? 0 : llrs[i] * sign * (sum_product ? 1 : scale);
@@ -131,7 +133,8 @@ static ParitasStatus make_frames(Trial *trial) {
         paritas_code_sent_columns(trial->code, columns);
         for (size_t f = 0; f < frames; f++)
             for (size_t i = 0; i < n; i++)
-                if (columns[i] >= 0 && random[f * word_bytes + columns[i] / 8] << columns[i] % 8 & 128)
+                if (columns[i] >= 0 &&
+                    random[f * word_bytes + columns[i] / 8] << columns[i] % 8 & 128)
                     sent[f * pt_packed_bytes(n) + i / 8] |= 128 >> i % 8;
         PT_TRY(paritas_syndrome(trial->code, random, frames, syndromes, NULL));
     } else {
@@ -190,7 +193,8 @@ static bool outputs_match(const Trial *trial, const uint8_t *output, double tole
 
 // Sum-product must be near the reference on the first instruction set, and the same on the others.
 static const char *compare(Trial *trial, Isa isa) {
-    const bool near = trial->plan.settings.algorithm == PARITAS_SUM_PRODUCT && isa == PT_ISA_GENERIC;
+    const bool near =
+        trial->plan.settings.algorithm == PARITAS_SUM_PRODUCT && isa == PT_ISA_GENERIC;
     const size_t frames = trial->wanted.frames, bytes = frames * trial->output_bytes;
     trial->plan.settings.isa = pt_isa_name(isa);
     ParitasDecoderInfo info;
@@ -235,7 +239,7 @@ static void run_trial(uint64_t seed, Tally *tally) {
     Trial trial = {.random = seed * 0x9e3779b97f4a7c15U};
     ParitasDecoderSettings settings;
     const Arithmetic arithmetic = pick_settings(&trial, &settings);
-    if (open_code(&trial) == PARITAS_OK &&
+    if (open_code(&trial, settings.algorithm) == PARITAS_OK &&
         pt_plan_init(&trial.plan, trial.code, &settings, arithmetic, NULL) == PARITAS_OK &&
         make_frames(&trial) == PARITAS_OK) {
         run_reference(&trial);
@@ -266,6 +270,7 @@ int main(int argc, char **argv) {
     printf("up to %s: %d trials, %d faults; frames: %d decoded, %d failed, %d empty, %d NaN\n",
            pt_isa_name(pt_best_isa()), tally.trials, tally.faults, frames[0], frames[1], frames[2],
            frames[3]);
-    const bool covered = tally.trials > trials / 2 && frames[0] && frames[1] && frames[2] && frames[3];
+    const bool covered =
+        tally.trials > trials / 2 && frames[0] && frames[1] && frames[2] && frames[3];
     return tally.faults > 0 || !covered;
 }

@@ -55,9 +55,9 @@ static double find_factor(const Plan *plan, const float *llrs, int32_t count) {
     float sample[PT_GAIN_SAMPLE];
     const int32_t size = pt_gain_sample_size(count);
     for (int32_t i = 0; i < size; i++)
-        sample[i] = llrs[size == count
-                             ? i
-                             : pt_gain_block_start(count, i / PT_GAIN_BLOCK) + i % PT_GAIN_BLOCK];
+        sample[i] =
+            llrs[size == count ? i
+                               : pt_gain_block_start(count, i / PT_GAIN_BLOCK) + i % PT_GAIN_BLOCK];
     const float gain = pt_gain_of_sample(sample, size, pt_weak_share(plan));
     return plan->arithmetic == PT_INT8 ? gain * PT_INT8_STEPS : gain;
 }
@@ -67,16 +67,16 @@ static void load(Reference *r) {
     const int32_t positions = plan->columns * plan->z;
     float *sums = calloc((size_t)positions, sizeof *sums);
     FOR_EACH_ITEM(plan->input, position, item) {
-        sums[position] += plan->input.repeats ? (float)clamp(r->llrs[item], PT_FLOAT_KNOWN)
-                                              : r->llrs[item];
+        sums[position] +=
+            plan->input.repeats ? (float)clamp(r->llrs[item], PT_FLOAT_KNOWN) : r->llrs[item];
     }
     r->factor = plan->input.repeats ? find_factor(plan, sums, positions)
                                     : find_factor(plan, r->llrs, plan->input.length);
     r->factor *= plan->settings.positive_is_one ? -1 : 1;
     for (int32_t p = 0; p < positions; p++) {
-        const double llr = clamp(
-            plan->arithmetic == PT_FLOAT64 ? sums[p] * r->factor : sums[p] * (float)r->factor,
-            r->known);
+        const double llr =
+            clamp(plan->arithmetic == PT_FLOAT64 ? sums[p] * r->factor : sums[p] * (float)r->factor,
+                  r->known);
         r->posteriors[p] = plan->arithmetic == PT_INT8 ? nearbyint(llr) : llr;
     }
     FOR_EACH_ITEM(plan->known, position, item) {
@@ -137,9 +137,10 @@ static void read_check(Reference *r, const double *posteriors, const PlanRow *ro
                                    : posteriors[position_of(plan, edge->column, edge->shift, lane)];
         r->values[e] = rounded(r, posterior - r->messages[(row->first_edge + e) * plan->z + lane]);
     }
-    const double side = row->leaf_column < 0
-                            ? r->known
-                            : posteriors[position_of(plan, row->leaf_column, row->leaf_shift, lane)];
+    const double side =
+        row->leaf_column < 0
+            ? r->known
+            : posteriors[position_of(plan, row->leaf_column, row->leaf_shift, lane)];
     r->values[row->degree] = flipped(r, row, lane, side);
 }
 
@@ -237,9 +238,10 @@ static ParitasFrameResult decode(Reference *r, void *output) {
     load(r);
     ParitasFrameResult result = iterate(r);
     FOR_EACH_ITEM(plan->input, position, item) {
-        const float llr = plan->settings.positive_is_one ? -r->llrs[item] : r->llrs[item];
-        result.corrected_bits += r->bits[position] ? llr > 0 : llr < 0;
+        r->llrs[item] *= r->bits[position] ? -1 : 1;
     }
+    for (int32_t i = 0; i < plan->input.length; i++)
+        result.corrected_bits += plan->settings.positive_is_one ? r->llrs[i] > 0 : r->llrs[i] < 0;
     if (!plan->settings.count_errors)
         result.unsatisfied_checks = result.corrected_bits = 0;
     if (pt_output_is_soft(plan->settings.output)) {

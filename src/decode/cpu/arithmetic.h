@@ -5,7 +5,7 @@
 #include "decode/plan.h"
 
 enum {
-    PT_INT8_STEPS = 6,  // to one LLR, after the gain
+    PT_INT8_STEPS = 6, // to one LLR, after the gain
     PT_INT8_KNOWN = 127,
     PT_INT8_TABLE = 64, // entries in a rule; a larger minimum reads the last
     PT_INT8_CAP = 44,   // of a message
@@ -42,6 +42,7 @@ static inline double pt_input_step(const ParitasDecoderSettings *settings) {
 
 // In steps, for a frame whose numbers were multiplied by `factor`.
 static inline int8_t pt_int8_textbook_offset(const Plan *plan, double factor) {
-    const double steps = plan->rows[0].offset * __builtin_fabs(factor) / pt_input_step(&plan->settings);
+    const double steps =
+        plan->rows[0].offset * __builtin_fabs(factor) / pt_input_step(&plan->settings);
     return (int8_t)PT_MIN(steps + 0.5, PT_INT8_KNOWN);
 }

@@ -120,7 +120,8 @@ static const Layout *next_layout(const CpuDecoder *decoder, size_t frames) {
     return best;
 }
 
-static ParitasBatch part_of(const Plan *plan, const ParitasBatch *batch, size_t first, size_t count) {
+static ParitasBatch part_of(const Plan *plan, const ParitasBatch *batch, size_t first,
+                            size_t count) {
     const size_t input_bytes = (size_t)plan->input.length * pt_llr_bytes(plan->settings.llr_type);
     ParitasBatch part = *batch;
     part.frames = count;

@@ -57,7 +57,8 @@ static uint64_t decoded_frames(const Group *group) {
     const uint64_t all = UINT64_MAX >> (64 - layout->frames);
     const int32_t count = layout->check_count;
     const bool gap = count > 0 && layout->checks[count - 1] == layout->gap.row;
-    uint64_t failed = kernels->unsatisfied(sweep, layout->checks, count - gap, all & ~group->running);
+    uint64_t failed =
+        kernels->unsatisfied(sweep, layout->checks, count - gap, all & ~group->running);
     if (gap && failed != all) {
         const Lane hidden = hide_lane(sweep, layout->gap.home);
         failed = kernels->unsatisfied(sweep, &layout->gap.row, 1, failed);
@@ -91,9 +92,9 @@ void pt_group_capture(const Group *group, uint64_t frames) {
 
 static void record(Group *group, uint64_t frames, uint64_t decoded) {
     PT_FOR_EACH_FRAME(f, frames) {
-        group->results[f] = (ParitasFrameResult){
-            .status = decoded >> f & 1 ? PARITAS_FRAME_DECODED : PARITAS_FRAME_FAILED,
-            .iterations = group->sweep.iteration + 1};
+        group->results[f] = (ParitasFrameResult){.status = decoded >> f & 1 ? PARITAS_FRAME_DECODED
+                                                                            : PARITAS_FRAME_FAILED,
+                                                 .iterations = group->sweep.iteration + 1};
     }
     pt_group_capture(group, frames);
 }
@@ -113,7 +114,8 @@ static void run_to_the_end(Group *group, const GroupLimits *limits) {
 }
 
 static void run_until_stopped(Group *group, const GroupLimits *limits) {
-    for (; group->running && group->sweep.iteration < limits->iterations; group->sweep.iteration++) {
+    for (; group->running && group->sweep.iteration < limits->iterations;
+         group->sweep.iteration++) {
         iterate(&group->sweep);
         record(group, group->running, decoded_frames(group));
         pt_group_store(group, group->running);

@@ -69,6 +69,6 @@ static inline bool pt_item_is_negative(const uint8_t *items, int32_t item_bytes,
     return items[(index + 1) * (size_t)item_bytes - 1] >> 7;
 }
 
-#define PT_FOR_EACH_FRAME(frame, set)                                                \
+#define PT_FOR_EACH_FRAME(frame, set)                                                   \
     for (uint64_t left_ = (set), frame; left_ && ((frame) = __builtin_ctzll(left_), 1); \
          left_ &= left_ - 1)

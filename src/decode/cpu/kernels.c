@@ -9,7 +9,7 @@
 #endif
 
 #define DECLARE(ISA, isa) extern const Kernels pt_int8_##isa, pt_float32_##isa, pt_float64_##isa;
-#define ENTRY(ISA, isa)                                \
+#define ENTRY(ISA, isa)                                 \
     [PT_ISA_##ISA] = {[PT_INT8] = &pt_int8_##isa,       \
                       [PT_FLOAT32] = &pt_float32_##isa, \
                       [PT_FLOAT64] = &pt_float64_##isa},

@@ -2,7 +2,6 @@
 
 #include "decode/cpu/kernels.h"
 #include "decode/gain.h"
-#include <stdlib.h>
 
 enum { SCRATCH_VECTORS_AN_EDGE = 4, L2_BYTES = 900 << 10 };
 
@@ -21,7 +20,7 @@ static size_t carve(Layout *layout, uint8_t *memory, void **scratch) {
         rules += starts_rule(plan, r);
     for (size_t e = 0; e < edges; e++)
         merges += flooding || plan->edges[e].repeat > 0;
-#define CARVE(pointer, count)                          \
+#define CARVE(pointer, count)                            \
     (pointer) = memory ? (void *)(memory + used) : NULL; \
     used += PT_ROUND_UP((size_t)(count) * sizeof *(pointer), 64)
     CARVE(layout->rules, rules);
@@ -47,7 +46,8 @@ static Layout sized_layout(const Plan *plan, Isa isa, int32_t frames) {
     // The syndrome lies a vector further on, out of reach of what spills over the last column.
     const int32_t clearance = PT_CEIL_DIV(kernels->vector_bytes, plan->z * kernels->item_bytes);
     layout.syndrome_block = plan->columns + clearance;
-    layout.frame_blocks = plan->settings.syndromes ? layout.syndrome_block + plan->row_count : plan->columns;
+    layout.frame_blocks =
+        plan->settings.syndromes ? layout.syndrome_block + plan->row_count : plan->columns;
     layout.float_kernels = pt_kernels(isa, PT_FLOAT32);
     layout.ring_bytes = (Offset)plan->z * (Offset)frames * (Offset)kernels->item_bytes;
     layout.vectors = (int32_t)PT_CEIL_DIV(layout.ring_bytes, vector);
@@ -68,7 +68,7 @@ static double frame_cost(const Layout *layout) {
 }
 
 int32_t pt_best_group(const Plan *plan, Isa isa) {
-    if (getenv("PT_F")) return atoi(getenv("PT_F"));
+
     Layout best = sized_layout(plan, isa, 1);
     const int32_t lanes = best.kernels->vector_bytes / best.kernels->item_bytes;
     for (int32_t frames = 2; frames <= lanes; frames *= 2) {
@@ -123,7 +123,8 @@ static void survey_output(Layout *layout) {
     bool in_place = true;
     for (int32_t i = 0; i < plan->output.run_count; i++) {
         const PlanRun *run = &plan->output.runs[i];
-        in_place &= run->first == end && run->index == end && (run->stride == 1 || run->length == 1);
+        in_place &=
+            run->first == end && run->index == end && (run->stride == 1 || run->length == 1);
         end = PT_MAX(end, run->first + run->length);
     }
     layout->output_in_place = in_place && end == plan->output.length;

@@ -32,7 +32,7 @@ typedef struct LayoutRow {
     Offset side, side_step;
     uint32_t rule;
     int32_t degree;
-    uint32_t reads; // index into `home_reads` of [vector][edge]
+    uint32_t reads;  // index into `home_reads` of [vector][edge]
     Offset messages; // of [vector][edge]; 0 if the row never sends any
 } LayoutRow;
 
@@ -52,7 +52,7 @@ struct Segment {
 
 // The lane that lacks an edge reads a known bit, and keeps its posterior.
 typedef struct Gap {
-    int32_t row; // -1 for none
+    int32_t row;              // -1 for none
     Ring read, written, home; // here `turn` is the lane's place in the buffer
 } Gap;
 
@@ -85,25 +85,25 @@ typedef struct Layout {
     Rule *rules;
     Segment *segments;
     Merge *merges;
-    Copy *copies; // made before each iteration
+    Copy *copies;  // made before each iteration
     Block *blocks; // the stored columns' homes, then the sides
-    Leaf *leaves; // by column, from the first leaf
+    Leaf *leaves;  // by column, from the first leaf
     Offset *addresses, *home_reads;
-    int32_t *checks; // the rows without a leaf, with the gap's last
+    int32_t *checks;     // the rows without a leaf, with the gap's last
     PlanRun *input_runs; // the plan's, joined across columns
     int32_t segment_count, copy_count, block_count, check_count, input_run_count;
     Gap gap;
 
     int32_t frame_blocks, syndrome_block; // the columns, and from there a block for each row
-    int32_t result_blocks; // the columns that the output or the counts need
-    bool output_in_place;  // the output is the first positions
+    int32_t result_blocks;                // the columns that the output or the counts need
+    bool output_in_place;                 // the output is the first positions
     Offset frame_pitch;
 
     Offset zeros, known, lane_offsets, scratch, spare_ring; // a few vectors each
-    Offset by_frame; // [frame][position]
-    Offset woven;    // [position][frame]; the same place for one frame
-    Offset linear;   // one frame in the order of the input or output
-    Offset sums;     // one frame as float32 by position, if the input has repeats
+    Offset by_frame;                                        // [frame][position]
+    Offset woven;  // [position][frame]; the same place for one frame
+    Offset linear; // one frame in the order of the input or output
+    Offset sums;   // one frame as float32 by position, if the input has repeats
     size_t work_bytes;
 } Layout;
 

@@ -103,7 +103,7 @@ static unsigned load_runs(Group *group, size_t f) {
 
 static void negate(uint8_t *item, int32_t item_bytes) {
     if (item_bytes == 1)
-        *item = *item == 0x80 ? PT_INT8_KNOWN : (uint8_t)-*item;
+        *item = *item == 0x80 ? PT_INT8_KNOWN : (uint8_t) - *item;
     else
         item[item_bytes - 1] ^= 0x80;
 }
@@ -126,8 +126,10 @@ static void load_syndrome(const Group *group, size_t f) {
     const Layout *layout = group->sweep.layout;
     const Plan *plan = layout->plan;
     const size_t item = (size_t)layout->kernels->item_bytes;
-    const uint8_t *bits = group->batch->syndromes + f * pt_packed_bytes((size_t)plan->syndrome.length);
-    uint8_t *frame = pt_group_frame(group, f), *signs = frame + (size_t)layout->syndrome_block * plan->z * item;
+    const uint8_t *bits =
+        group->batch->syndromes + f * pt_packed_bytes((size_t)plan->syndrome.length);
+    uint8_t *frame = pt_group_frame(group, f),
+            *signs = frame + (size_t)layout->syndrome_block * plan->z * item;
     const int8_t sign_of_one = (int8_t)(item == 1 ? PT_INT8_KNOWN ^ -PT_INT8_KNOWN : INT8_MIN);
     pt_fill_known(signs, (int32_t)item, (size_t)plan->row_count * plan->z, false);
     for (int32_t r = 0; r < plan->syndrome.run_count; r++) {

@@ -69,8 +69,9 @@ static void write_output(const Group *group, size_t f) {
     uint8_t *frame = pt_group_frame(group, f);
     uint8_t *output = (uint8_t *)group->batch->output + f * pt_output_bytes(plan);
     if (soft && plan->settings.syndromes)
-        pt_flip_leaves(layout, frame + (size_t)layout->syndrome_block * plan->z * layout->kernels->item_bytes,
-                       frame);
+        pt_flip_leaves(
+            layout, frame + (size_t)layout->syndrome_block * plan->z * layout->kernels->item_bytes,
+            frame);
     const uint8_t *items = layout->output_in_place ? frame : in_order(group, f, &plan->output);
     if (soft)
         layout->kernels->to_llrs(items, (size_t)plan->output.length,
@@ -112,7 +113,8 @@ static int32_t count_corrected(const Group *group, size_t f) {
             settings->llr_type, pt_group_llrs(group, f) + first * pt_llr_bytes(settings->llr_type),
             count, settings->positive_is_one ? -1 : 1, llrs);
         for (size_t i = 0; i < count; i++)
-            corrected += (llrs[i] != 0) & ((llrs[i] < 0) ^ pt_item_is_negative(word, item, first + i));
+            corrected +=
+                (llrs[i] != 0) & ((llrs[i] < 0) ^ pt_item_is_negative(word, item, first + i));
     }
     return corrected;
 }

@@ -18,7 +18,7 @@ INLINE Floats read_floats(ParitasLlrType type, const uint8_t *llrs, size_t index
 }
 
 // Makes the type a constant in `function`, whose first argument it is.
-#define WITH_CONSTANT_TYPE(function, type, ...)                               \
+#define WITH_CONSTANT_TYPE(function, type, ...)                                   \
     ((type) == PARITAS_LLR_FLOAT32   ? function(PARITAS_LLR_FLOAT32, __VA_ARGS__) \
      : (type) == PARITAS_LLR_FLOAT16 ? function(PARITAS_LLR_FLOAT16, __VA_ARGS__) \
      : (type) == PARITAS_LLR_INT16   ? function(PARITAS_LLR_INT16, __VA_ARGS__)   \

@@ -128,9 +128,9 @@ INLINE void update_in_registers(const Checks *checks, int32_t degree, const Swee
     X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(18) X(19) \
     X(20) X(22)
 // clang-format on
-#define DEFINE_UPDATE(degree)                                                     \
+#define DEFINE_UPDATE(degree)                                                        \
     static void update_degree_##degree(const Sweep *sweep, const Segment *segment) { \
-        update_rows(sweep, segment, degree, update_in_registers);                 \
+        update_rows(sweep, segment, degree, update_in_registers);                    \
     }
 #define UPDATE_ENTRY(degree) [degree] = update_degree_##degree,
 FOR_EACH_DEGREE(DEFINE_UPDATE)

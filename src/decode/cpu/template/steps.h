@@ -35,9 +35,10 @@ static void merge(const Sweep *sweep, const Merge *step) {
     const uint8_t *before = sweep->memory + step->before.at;
     const Offset after_turn = step->after.turn, before_turn = step->before.turn;
     for (Offset i = 0; i < ring_bytes; i += VECTOR_BYTES) {
-        const Items sum = add_change((Items)load_bytes(to + i),
-                                     (Items)load_bytes(after + pt_wrap(after_turn + i, ring_bytes)),
-                                     (Items)load_bytes(before + pt_wrap(before_turn + i, ring_bytes)));
+        const Items sum =
+            add_change((Items)load_bytes(to + i),
+                       (Items)load_bytes(after + pt_wrap(after_turn + i, ring_bytes)),
+                       (Items)load_bytes(before + pt_wrap(before_turn + i, ring_bytes)));
         store_bytes(to + i, (Bytes)sum);
     }
     if (sweep->layout->wraps)
@@ -117,7 +118,7 @@ static void capture(const Sweep *sweep, const Block *blocks, int32_t count, uint
         chosen = ~chosen;
     else
         for (size_t i = 0; i < VECTOR_BYTES; i++)
-            chosen[i] = (int8_t)-(frames >> (i / sizeof(Item) & (layout->frames - 1)) & 1);
+            chosen[i] = (int8_t) - (frames >> (i / sizeof(Item) & (layout->frames - 1)) & 1);
     for (const Block *block = blocks; block < blocks + count; block++) {
         const uint8_t *ring = memory + block->ring.at;
         uint8_t *to = woven + (size_t)block->block * ring_bytes;

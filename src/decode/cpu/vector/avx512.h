@@ -33,9 +33,9 @@ INLINE Bytes look_up(Table table, Bytes index) {
 }
 
 INLINE Bytes zip_from(Bytes a, Bytes b, int8_t first) {
-    const Bytes pairs = (Bytes)(VECTOR_OF(int16_t)){0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-                                                    11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-                                                    22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    const Bytes pairs =
+        (Bytes)(VECTOR_OF(int16_t)){0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                    16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
     const Bytes order = (Bytes)((VECTOR_OF(int16_t))pairs * 0x101 + 0x4000) + first;
     return (Bytes)_mm512_permutex2var_epi8((Register)a, (Register)order, (Register)b);
 }

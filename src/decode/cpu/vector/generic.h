@@ -6,16 +6,16 @@
 #define UNROLLED_DEGREES 0 // the rows up to this degree get code of their own
 #include "decode/cpu/vector/types.h"
 
-#define EACH_LANE(Type, expression)                          \
-    Type result = {0};                                       \
+#define EACH_LANE(Type, expression)                               \
+    Type result = {0};                                            \
     for (size_t i = 0; i < sizeof result / sizeof result[0]; i++) \
-        result[i] = (expression);                            \
+        result[i] = (expression);                                 \
     return result
 
-#define SIGN_BITS(integers)                                           \
-    uint64_t bits = 0;                                                \
+#define SIGN_BITS(integers)                                             \
+    uint64_t bits = 0;                                                  \
     for (size_t i = 0; i < sizeof(integers) / sizeof(integers)[0]; i++) \
-        bits |= (uint64_t)((integers)[i] < 0) << i;                   \
+        bits |= (uint64_t)((integers)[i] < 0) << i;                     \
     return bits
 
 INLINE Bytes choose_bytes(Bytes mask, Bytes then, Bytes otherwise) {

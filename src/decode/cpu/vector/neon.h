@@ -8,8 +8,8 @@
 #define UNROLLED_DEGREES 22
 #include "decode/cpu/vector/types.h"
 
-#define OPERATION(Type, name, instruction, Native)     \
-    INLINE Type name(Type a, Type b) {                 \
+#define OPERATION(Type, name, instruction, Native)      \
+    INLINE Type name(Type a, Type b) {                  \
         return (Type)instruction((Native)a, (Native)b); \
     }
 

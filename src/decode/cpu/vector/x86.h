@@ -1,8 +1,8 @@
 // What AVX2 and AVX-512 spell alike, for a header that has set X86 and Register.
 #pragma once
 
-#define BYTE_OPERATION(name, instruction)                       \
-    INLINE Bytes name(Bytes a, Bytes b) {                       \
+#define BYTE_OPERATION(name, instruction)                         \
+    INLINE Bytes name(Bytes a, Bytes b) {                         \
         return (Bytes)X86(instruction)((Register)a, (Register)b); \
     }
 #define REAL_OPERATION(Type, name, instruction) \
