@@ -45,7 +45,7 @@ static ParitasStatus find_isa(const char *name, Isa *isa, ParitasError *error) {
 static ParitasStatus add_layout(CpuDecoder *decoder, Isa isa, int32_t frames, ParitasError *error) {
     uint8_t *memory = NULL;
     PT_ALLOC(&decoder->arena, memory, pt_layout_bytes(decoder->plan, isa, frames), error);
-    const Layout *layout = pt_layout_init(memory, decoder->plan, isa, frames);
+    const Layout *layout = pt_cpu_layout_init(memory, decoder->plan, isa, frames);
     if (layout->work_bytes > UINT32_MAX)
         return PT_FAIL(error, PARITAS_ERROR_MEMORY,
                        "the CPU decoder would need more than 4 GiB a thread for this code");

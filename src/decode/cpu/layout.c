@@ -147,7 +147,7 @@ static void reserve_frames(Layout *layout) {
         layout->sums = pt_layout_reserve(layout, (positions + longest) * sizeof(float));
 }
 
-Layout *pt_layout_init(void *memory, const Plan *plan, Isa isa, int32_t frames) {
+Layout *pt_cpu_layout_init(void *memory, const Plan *plan, Isa isa, int32_t frames) {
     Layout *layout = memory;
     *layout = sized_layout(plan, isa, frames);
     void *scratch;

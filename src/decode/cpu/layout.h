@@ -113,10 +113,10 @@ int32_t pt_best_group(const Plan *plan, Isa isa);
 // A layout is made in the caller's memory, aligned to 64 bytes, and allocates nothing. The plan
 // must outlive it. It is usable if its `work_bytes` is at most UINT32_MAX.
 size_t pt_layout_bytes(const Plan *plan, Isa isa, int32_t frames);
-Layout *pt_layout_init(void *memory, const Plan *plan, Isa isa, int32_t frames);
+Layout *pt_cpu_layout_init(void *memory, const Plan *plan, Isa isa, int32_t frames);
 
-// Gives the rows their buffers, addresses, merges and segments. For pt_layout_init, which has set
-// the sizes; rings are taken from `work_bytes`.
+// Gives the rows their buffers, addresses, merges and segments. For pt_cpu_layout_init, which has
+// set the sizes; rings are taken from `work_bytes`.
 size_t pt_schedule_scratch_bytes(const Plan *plan);
 void pt_schedule_rows(Layout *layout, void *scratch);
 
