@@ -34,7 +34,7 @@ WorkShape pt_work_shape(const ParitasDeviceInfo *info, bool for_gpu) {
         shape.reduce_group = 1;
         shape.reduce_lanes = 64;
         shape.convolve_group = 0;
-        shape.column_planes = 8;
+        shape.smooth_sweeps = 0;
     }
     return shape;
 }

@@ -11,7 +11,7 @@ typedef struct WorkShape {
     int group; // work-items, where a kernel has no shape of its own
     int reduce_group, reduce_lanes, reduce_steps;
     int convolve_group, convolve_run; // a group of 0 selects the kernel for CPUs
-    int smooth_x, smooth_y, smooth_sweeps, smooth_planes;
+    int smooth_x, smooth_y, smooth_sweeps, smooth_planes; // so do 0 sweeps
     int column_x, column_planes;
 } WorkShape;
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-extern const char pt_poisson_source[];
+extern const char pt_poisson_gpu_source[], pt_poisson_cpu_source[];
 
 // An argument whose layout depends on the type of Real.
 typedef struct Packed {
@@ -89,21 +89,24 @@ static cl_int walk_planes(const Multigrid *grids, int index) {
 }
 
 static ParitasStatus build_kernels(Multigrid *grids, ParitasError *error) {
-    static const char *const names[] = {"sweep_once",    "sweep_twice",      "thin_problem",
-                                        "thin_residual", "measure_residual", "restrict_planes",
-                                        "interpolate",   "sample_boundary"};
+    static const char *const names[] = {"sweep_colour",    "sweep_once",    "sweep_twice",
+                                        "thin_problem",    "thin_residual", "measure_residual",
+                                        "restrict_planes", "interpolate",   "sample_boundary"};
     WorkShape *shape = &grids->shape;
     *shape = grids->compute->shape;
     if (grids->flat) {
         shape->smooth_x = shape->column_x = shape->group;
         shape->smooth_y = 1;
     }
-    if (shape->smooth_x < 8 || (!grids->flat && shape->smooth_y < 4))
-        return PT_FAIL(error, PARITAS_ERROR_DEVICE, "the solver needs work-groups of 32 items");
+    const bool for_gpu = shape->smooth_sweeps > 0;
+    if (for_gpu && shape->group < 64)
+        return PT_FAIL(error, PARITAS_ERROR_DEVICE, "the solver needs work-groups of 64 items");
     for (int i = 0; i < MULTIGRID_KERNELS; i++)
-        if (i != SWEEP_TWICE || shape->smooth_sweeps == 2)
+        if (i > SWEEP_TWICE ||
+            (for_gpu ? i >= SWEEP_ONCE && i <= shape->smooth_sweeps : i == SWEEP_COLOUR))
             PT_TRY(pt_compute_kernel(
-                grids->compute, pt_poisson_source, names[i], &grids->kernels[i], error,
+                grids->compute, for_gpu ? pt_poisson_gpu_source : pt_poisson_cpu_source, names[i],
+                &grids->kernels[i], error,
                 "#define Real %s\n#define FLAT %d\n#define SMOOTH_X %d\n#define SMOOTH_Y %d\n"
                 "#define SMOOTH_SWEEPS %d\n#define COLUMN_X %d\n#define COLUMN_Y %d",
                 pt_type_in_opencl(grids->type), grids->flat, shape->smooth_x, shape->smooth_y,
@@ -135,32 +138,23 @@ ParitasStatus pt_multigrid_start(Multigrid *grids, const ParitasPoissonSettings 
     }
     PT_TRY(build_kernels(grids, error));
     const int pieces = PT_CEIL_DIV(coarse_planes(grids, 0) - 1, walk_planes(grids, 0));
-    grids->square_count = column_count(finest) * (size_t)pieces;
-    return pt_borrow(grids->compute, grids->square_count * 2 * size, &grids->squares, error);
+    const size_t most_squares =
+        PT_MAX(column_count(finest) * (size_t)pieces, (size_t)finest->points[2]);
+    return pt_borrow(grids->compute, most_squares * 2 * size, &grids->squares, error);
 }
 
-static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, cl_int from_zero,
-                                       ParitasError *error) {
+// Smooths `u` into `spare`, and swaps them. `cut` is the colour, or the planes of a work-group.
+static ParitasStatus launch_smoother(Multigrid *grids, int index, MultigridKernel kernel,
+                                     ParitasLaunch launch, cl_int cut, cl_int from_zero,
+                                     ParitasError *error) {
     Level *level = &grids->levels[index];
-    const WorkShape *shape = &grids->shape;
-    const int rims = 4 * sweeps;
-    const int tiles_x = PT_CEIL_DIV(level->points[0], shape->smooth_x - rims);
-    const int tiles_y = grids->flat ? 1 : PT_CEIL_DIV(level->points[1], 2 * shape->smooth_y - rims);
-    const size_t items_x = (size_t)tiles_x * (size_t)shape->smooth_x;
-    const size_t items_y = (size_t)tiles_y * (size_t)shape->smooth_y;
-    // Pieces overlap along z too, so they are cut less finely than those of other kernels.
-    const cl_int planes =
-        planes_each(grids, 4 * items_x * items_y, level->points[2], shape->smooth_planes);
     const Packed grid = grid_argument(grids, index);
     const ParitasArgument arguments[] = {SPAN_ARGUMENTS(level->u),     SPAN_ARGUMENTS(level->f),
                                          SPAN_ARGUMENTS(level->spare), PACKED_ARGUMENT(grid),
-                                         PARITAS_ARGUMENT(planes),     PARITAS_ARGUMENT(from_zero)};
-    const ParitasLaunch launch = {{items_x, items_y, (size_t)PT_CEIL_DIV(level->points[2], planes)},
-                                  {(size_t)shape->smooth_x, (size_t)shape->smooth_y, 1},
-                                  arguments,
-                                  PT_COUNT(arguments)};
-    PT_TRY(paritas_kernel_launch(grids->kernels[sweeps == 2 ? SWEEP_TWICE : SWEEP_ONCE], &launch,
-                                 NULL, error));
+                                         PARITAS_ARGUMENT(cut),        PARITAS_ARGUMENT(from_zero)};
+    launch.arguments = arguments;
+    launch.argument_count = PT_COUNT(arguments);
+    PT_TRY(paritas_kernel_launch(grids->kernels[kernel], &launch, NULL, error));
     const Span old = level->u;
     level->u = level->spare;
     level->spare = old;
@@ -168,11 +162,39 @@ static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, 
     return PARITAS_OK;
 }
 
+static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, bool from_zero,
+                                       ParitasError *error) {
+    const int *points = grids->levels[index].points;
+    const WorkShape *shape = &grids->shape;
+    const int rims = 4 * sweeps;
+    const int tiles_x = PT_CEIL_DIV(points[0], shape->smooth_x - rims);
+    const int tiles_y = grids->flat ? 1 : PT_CEIL_DIV(points[1], 2 * shape->smooth_y - rims);
+    const size_t items_x = (size_t)tiles_x * (size_t)shape->smooth_x;
+    const size_t items_y = (size_t)tiles_y * (size_t)shape->smooth_y;
+    // Pieces overlap along z too, so they are cut less finely than those of other kernels.
+    const cl_int planes =
+        planes_each(grids, 4 * items_x * items_y, points[2], shape->smooth_planes);
+    const ParitasLaunch launch = {
+        .items = {items_x, items_y, (size_t)PT_CEIL_DIV(points[2], planes)},
+        .group = {(size_t)shape->smooth_x, (size_t)shape->smooth_y, 1}};
+    return launch_smoother(grids, index, sweeps == 2 ? SWEEP_TWICE : SWEEP_ONCE, launch, planes,
+                           from_zero, error);
+}
+
 ParitasStatus pt_multigrid_sweep(Multigrid *grids, int level, int sweeps, bool from_zero,
                                  ParitasError *error) {
-    for (int done = 0; done < sweeps; done += grids->shape.smooth_sweeps)
-        PT_TRY(sweep_in_one_pass(grids, level, PT_MIN(sweeps - done, grids->shape.smooth_sweeps),
-                                 from_zero && done == 0, error));
+    const int fused = grids->shape.smooth_sweeps;
+    if (fused == 0) {
+        const ParitasLaunch planes = {.items = {(size_t)grids->levels[level].points[2]},
+                                      .group = {1}};
+        for (int half = 0; half < 2 * sweeps; half++)
+            PT_TRY(launch_smoother(grids, level, SWEEP_COLOUR, planes, half % 2,
+                                   from_zero && half == 0, error));
+        return PARITAS_OK;
+    }
+    for (int done = 0; done < sweeps; done += fused)
+        PT_TRY(sweep_in_one_pass(grids, level, PT_MIN(sweeps - done, fused), from_zero && done == 0,
+                                 error));
     return PARITAS_OK;
 }
 
@@ -208,8 +230,15 @@ ParitasStatus pt_multigrid_walk(Multigrid *grids, int level, MultigridKernel ker
     grids->items_moved += (kernel == THIN_PROBLEM ? 1.0 : 2.0) * (double)fine->count;
     if (kernel != MEASURE_RESIDUAL)
         grids->items_moved += (double)column_count(fine) * coarse_z;
-    return launch_columns(grids, kernel, fine, PT_CEIL_DIV(coarse_z - 1, planes), arguments,
-                          PT_COUNT(arguments), error);
+    const bool by_planes = grids->shape.smooth_sweeps == 0 && kernel != THIN_PROBLEM;
+    const int pieces = !by_planes                ? PT_CEIL_DIV(coarse_z - 1, planes)
+                       : kernel == THIN_RESIDUAL ? coarse_z
+                                                 : fine->points[2];
+    grids->square_count = (size_t)pieces * (by_planes ? 1 : column_count(fine));
+    if (!by_planes)
+        return launch_columns(grids, kernel, fine, pieces, arguments, PT_COUNT(arguments), error);
+    const ParitasLaunch launch = {{(size_t)pieces}, {1}, arguments, PT_COUNT(arguments)};
+    return paritas_kernel_launch(grids->kernels[kernel], &launch, NULL, error);
 }
 
 ParitasStatus pt_multigrid_norms(Multigrid *grids, double *residual, double *solution,

@@ -13,6 +13,7 @@ typedef struct Level {
 } Level;
 
 typedef enum MultigridKernel {
+    SWEEP_COLOUR,
     SWEEP_ONCE,
     SWEEP_TWICE,
     THIN_PROBLEM,

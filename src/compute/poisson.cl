@@ -19,9 +19,10 @@ INLINE bool is_inner_column(Grid grid, int x, int y) {
 }
 
 // The differences of near values are exact, which keeps the rounding floor low.
-INLINE Real residual_at(Grid grid, Real f, Real u, Real2 along_x, Real2 along_y, Real2 along_z) {
-    f += grid.weight_x * ((along_x.x - u) + (along_x.y - u));
+INLINE Real residual_at(Grid grid, Real f, Real u, Real left, Real right, Real above, Real below,
+                        Real before, Real after) {
+    f += grid.weight_x * ((left - u) + (right - u));
     if (!FLAT)
-        f += grid.weight_y * ((along_y.x - u) + (along_y.y - u));
-    return f + grid.weight_z * ((along_z.x - u) + (along_z.y - u));
+        f += grid.weight_y * ((above - u) + (below - u));
+    return f + grid.weight_z * ((before - u) + (after - u));
 }

@@ -65,10 +65,10 @@ INLINE void smooth(global const Real *u, global const Real *f, global Real *out,
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLLED_FOR (int s = 0; s < stages; s++) {
             local const Real *others = board + s * SMOOTH_GROUP;
-            const Real residual = residual_at(
-                grid, active.f[s], active.u[s + 1], (Real2)(others[left], others[right]),
-                (Real2)(others[first_is_active ? above : below], passive.u[s + 1]),
-                (Real2)(active.u[s], active.u[s + 2]));
+            const Real residual =
+                residual_at(grid, active.f[s], active.u[s + 1], others[left], others[right],
+                            others[first_is_active ? above : below], passive.u[s + 1], active.u[s],
+                            active.u[s + 2]);
             if ((first_is_active ? inner : next_inner) && is_inner(newest - s - 1, grid.z))
                 active.u[s + 1] += grid.relaxation * residual;
         }

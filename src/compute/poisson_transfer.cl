@@ -67,13 +67,12 @@ INLINE void walk_residual(global const Real *u, global const Real *f, global Rea
         Real before = guess || z == 1 ? u[-plane] : 0, here = guess ? u[0] : 0;
         _Pragma("unroll 4") for (; z < end_z; z++, u += plane, f += plane) {
             const Real after = guess || z == grid.z - 2 ? u[plane] : 0;
-            const Real2 along_x =
-                (Real2)(guess || x == 1 ? u[-1] : 0, guess || x == grid.x - 2 ? u[1] : 0);
-            const Real2 along_y = FLAT ? 0
-                                       : (Real2)(guess || y == 1 ? u[-grid.x] : 0,
-                                                 guess || y == grid.y - 2 ? u[grid.x] : 0);
+            const Real left = guess || x == 1 ? u[-1] : 0;
+            const Real right = guess || x == grid.x - 2 ? u[1] : 0;
+            const Real above = !FLAT && (guess || y == 1) ? u[-grid.x] : 0;
+            const Real below = !FLAT && (guess || y == grid.y - 2) ? u[grid.x] : 0;
             const Real residual =
-                residual_at(grid, *f, here, along_x, along_y, (Real2)(before, after));
+                residual_at(grid, *f, here, left, right, above, below, before, after);
             const Real2 scaled = scales * (Real2)(residual, here);
             if (place.cell >= begin)
                 sums += scaled * scaled;
@@ -93,18 +92,21 @@ INLINE void walk_residual(global const Real *u, global const Real *f, global Rea
         squares[get_global_id(2) * plane + column] = sums;
 }
 
-#define RESIDUAL_KERNEL(name, job)                                                           \
-    COLUMN_KERNEL name(                                                                      \
-        global const Real *restrict u, ulong u_offset, global const Real *restrict f,        \
-        ulong f_offset, global Real *restrict thinned, ulong thinned_offset,                 \
-        global Real2 *restrict squares, Grid grid, int coarse_z, int planes, Real2 scales) { \
-        walk_residual(u + u_offset, f + f_offset, thinned + thinned_offset, squares, grid,   \
-                      coarse_z, planes, scales, job);                                        \
+#define RESIDUAL_PARAMETERS                                                                       \
+    global const Real *restrict u, ulong u_offset, global const Real *restrict f, ulong f_offset, \
+        global Real *restrict thinned, ulong thinned_offset, global Real2 *restrict squares,      \
+        Grid grid, int coarse_z, int planes, Real2 scales
+#define RESIDUAL_KERNEL(name, job)                                                         \
+    COLUMN_KERNEL name(RESIDUAL_PARAMETERS) {                                              \
+        walk_residual(u + u_offset, f + f_offset, thinned + thinned_offset, squares, grid, \
+                      coarse_z, planes, scales, job);                                      \
     }
 
 RESIDUAL_KERNEL(thin_problem, WITH_RESTRICTION | WITH_NORMS)
+#if SMOOTH_SWEEPS > 0 // on a GPU
 RESIDUAL_KERNEL(thin_residual, OF_GUESS | WITH_RESTRICTION)
 RESIDUAL_KERNEL(measure_residual, OF_GUESS | WITH_NORMS)
+#endif
 
 // The weights of the up to four fine points, from the one returned, that reach coarse point `i`.
 INLINE int reach(int i, int coarse_points, int fine_points, Real *weights) {
