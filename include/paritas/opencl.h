@@ -113,9 +113,8 @@ typedef struct ParitasArgument {
     size_t size;
     const void *value;
 } ParitasArgument;
-// NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL's handles are pointers
 #define PARITAS_ARGUMENT(variable) \
-    { sizeof(variable), &(variable) }
+    { sizeof(__typeof__(variable)), &(variable) }
 
 typedef struct ParitasLaunch {
     size_t items[3]; // work-items in all; 0 for a dimension that is not used

@@ -40,13 +40,14 @@ static inline size_t random_below(size_t limit) {
     return test_random(&seed) % limit;
 }
 
-#define FOR_EACH_TYPE(X)                                                                           \
-    X(INT8, int8_t)                                                                                \
-    X(UINT8, uint8_t)                                                                              \
-    X(INT16, int16_t)                                                                              \
-    X(UINT16, uint16_t)                                                                            \
-    X(INT32, int32_t)                                                                              \
-    X(UINT32, uint32_t) X(INT64, int64_t) X(UINT64, uint64_t) X(FLOAT32, float) X(FLOAT64, double) \
+#define FOR_EACH_TYPE(X)                                                       \
+    X(INT8, int8_t)                                                            \
+    X(UINT8, uint8_t)                                                          \
+    X(INT16, int16_t)                                                          \
+    X(UINT16, uint16_t)                                                        \
+    X(INT32, int32_t)                                                          \
+    X(UINT32, uint32_t)                                                        \
+    X(INT64, int64_t) X(UINT64, uint64_t) X(FLOAT32, float) X(FLOAT64, double) \
         X(COMPLEX64, float complex) X(COMPLEX128, double complex)
 
 static inline double complex item_at(const ParitasArray *array, size_t i) {

@@ -64,6 +64,10 @@ static void devices_are_listed_and_selected(void **state) {
     assert_true(count >= 1 && first.local_bytes >= 1024);
     assert_ok(paritas_list_platforms(platforms, 16, &count, &test_error));
     assert_string_equal(platforms[first.platform_index].name, first.platform);
+    int broken = 0;
+    for (int i = 0; i < count; i++)
+        broken += strcmp(platforms[i].name, "Broken") == 0 && platforms[i].device_count == 0;
+    assert_int_equal(broken, getenv("PARITAS_TEST_BROKEN_DRIVER") != NULL);
     const char *selectors[] = {"opencl:0", first.name + 1, first.vendor};
     ParitasDevice *chosen = NULL;
     for (int i = 0; i < 3; i++) {
