@@ -98,7 +98,7 @@ ParitasStatus pt_launcher_init(Launcher *launcher, const Plan *plan, ParitasDevi
         return PT_FAIL(error, PARITAS_ERROR_DEVICE, "%s has no float64 arithmetic", info->name);
     launcher->device = device;
     Descriptor descriptor;
-    PT_TRY(pt_layout_init(&launcher->layout, plan, info, error));
+    PT_TRY(pt_gpu_layout_init(&launcher->layout, plan, info, error));
     PT_TRY(pt_descriptor(&launcher->layout, &descriptor, error));
     PT_TRY(build_kernels(launcher, &descriptor, error));
     if (knob("PT_SHOW", 0)) {

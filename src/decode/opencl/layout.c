@@ -118,7 +118,7 @@ static uint32_t row_parts(const Plan *plan, uint32_t max_lanes) {
     return 0;
 }
 
-ParitasStatus pt_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
+ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
                              ParitasError *error) {
     PT_REQUIRE(plan->max_degree <= MAX_DEGREE, error,
                "a row has %d ones, and OpenCL decoders take at most %d; decode on the CPU",

@@ -36,10 +36,10 @@ typedef struct Layout {
 } Layout;
 
 // `layout` starts zeroed. Free its arena after a failure too.
-ParitasStatus pt_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
+ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
                              ParitasError *error);
 
-// The steps of pt_layout_init.
+// The steps of pt_gpu_layout_init.
 
 // Sets the lanes and the interleave, and from them the regions of the state before the messages.
 void pt_layout_regions(Layout *layout, uint32_t lanes, uint32_t interleave, bool tabled);
