@@ -1,5 +1,8 @@
 // Every command, in the order of --help: COMMAND(name) stands for `const Command name_command`.
 COMMAND(devices)
+COMMAND(codes)
+COMMAND(info)
+COMMAND(export)
 COMMAND(encode)
 COMMAND(decode)
 COMMAND(syndrome)

@@ -5,6 +5,8 @@
 #ifndef PARITAS_CODE_H
 #define PARITAS_CODE_H
 
+#include <stdio.h>
+
 #include "paritas/status.h"
 
 // Safe to share between threads.
@@ -83,6 +85,21 @@ PARITAS_API void paritas_code_sent_columns(const ParitasCode *code, int32_t *col
 // H by rows, with rising columns: `row_start` takes rows + 1 items, `edge_columns` one an edge.
 PARITAS_API void paritas_code_matrix(const ParitasCode *code, int32_t *row_start,
                                      int32_t *edge_columns);
+
+// The number of ones in each row and in each column.
+PARITAS_API void paritas_code_degrees(const ParitasCode *code, int32_t *row_degrees,
+                                      int32_t *column_degrees);
+// The rank of H over GF(2). It may run an elimination.
+PARITAS_API ParitasStatus paritas_code_rank(const ParitasCode *code, int32_t *rank,
+                                            ParitasError *error);
+// The length of the shortest cycle of the Tanner graph; 0 if there is none.
+PARITAS_API ParitasStatus paritas_code_girth(const ParitasCode *code, int32_t *girth,
+                                             ParitasError *error);
+
+// Writes H as "alist", "mtx", "qc" or "npy"; with `format` NULL, as the extension says. With `path`
+// NULL it goes to `stream`. An existing file is replaced only by a complete one.
+PARITAS_API ParitasStatus paritas_code_export(const ParitasCode *code, const char *format,
+                                              const char *path, FILE *stream, ParitasError *error);
 
 // One thread at a time may use an encoder. The code must outlive it.
 typedef struct ParitasEncoder ParitasEncoder;

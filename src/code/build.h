@@ -7,6 +7,7 @@
 
 typedef struct Circulant {
     int32_t row, column, shift;
+    int32_t line;
 } Circulant;
 
 // A matrix while it is collected, in any order. Starts as {0}; its owner frees `items`.
@@ -14,6 +15,7 @@ typedef struct EdgeList {
     int32_t rows, columns, z; // as in Graph
     Circulant *items;
     size_t count, capacity;
+    int32_t line; // of a text file, for messages; each new item takes it
 } EdgeList;
 
 // Sets the size, in blocks, or refuses it.
@@ -22,9 +24,8 @@ ParitasStatus pt_edges_resize(EdgeList *list, int64_t rows, int64_t columns, int
 // Refuses a place outside the matrix, and reduces the shift.
 ParitasStatus pt_edges_add(EdgeList *list, int64_t row, int64_t column, int64_t shift,
                            ParitasError *error);
-// Refuses an edge that occurs twice.
-ParitasStatus pt_graph_from_edges(Graph *graph, const EdgeList *list, Arena *arena,
-                                  ParitasError *error);
+// Refuses an edge that occurs twice, and then sets the list's line to the second.
+ParitasStatus pt_graph_from_edges(Graph *graph, EdgeList *list, Arena *arena, ParitasError *error);
 // The same matrix with z = 1.
 ParitasStatus pt_graph_expand(Graph *plain, const Graph *graph, Arena *arena, ParitasError *error);
 // Columns become rows. Shifts are copied as they are.
@@ -33,6 +34,10 @@ ParitasStatus pt_graph_transpose(Graph *transposed, const Graph *graph, Arena *a
 // Adds the row order, the column order and the gap to a graph whose last `rows` block columns are
 // an accumulator's staircase.
 ParitasStatus pt_graph_interleave(Graph *graph, Arena *arena, ParitasError *error);
+// Replaces a graph with z = 1 by the same matrix in the largest circulants that it has.
+ParitasStatus pt_graph_find_structure(Graph *graph, Arena *arena, ParitasError *error);
+// Adds the staircase that pt_graph_interleave expects.
+ParitasStatus pt_edges_add_staircase(EdgeList *list, ParitasError *error);
 int64_t pt_graph_edges(const Graph *graph);
 
 static inline int32_t pt_row_degree(const Graph *graph, int32_t row) {

@@ -63,6 +63,8 @@ static ParitasStatus fill(ParitasCode *code, const char *name, CodeBuilder *buil
     const ParitasStatus status = build(code, &edges, source, error);
     free(edges.items);
     PT_TRY(status);
+    if (code->graph.z == 1 && settings->find_structure)
+        PT_TRY(pt_graph_find_structure(&code->graph, &code->arena, error));
     if (!code->sent)
         PT_TRY(pt_code_send(code, &(ColumnRun){0, code->graph.columns * code->graph.z}, 1, error));
     PT_TRY(pt_code_omit_columns(code, settings, error));

@@ -33,7 +33,7 @@ ParitasStatus pt_edges_add(EdgeList *list, int64_t row, int64_t column, int64_t 
         list->capacity = capacity;
     }
     list->items[list->count++] =
-        (Circulant){(int32_t)row, (int32_t)column, (int32_t)(shift % list->z)};
+        (Circulant){(int32_t)row, (int32_t)column, (int32_t)(shift % list->z), list->line};
     return PARITAS_OK;
 }
 
@@ -51,7 +51,7 @@ static int32_t rising_edges(const GraphEdge *edges, int32_t count) {
     return i;
 }
 
-static ParitasStatus sort_rows(Graph *graph, ParitasError *error) {
+static ParitasStatus sort_rows(Graph *graph, EdgeList *list, ParitasError *error) {
     for (int32_t row = 0; row < graph->rows; row++) {
         GraphEdge *edges = graph->edges + graph->row_start[row];
         const int32_t degree = pt_row_degree(graph, row);
@@ -59,8 +59,15 @@ static ParitasStatus sort_rows(Graph *graph, ParitasError *error) {
             continue;
         qsort(edges, (size_t)degree, sizeof *edges, compare_edges);
         const int32_t rising = rising_edges(edges, degree);
-        PT_REQUIRE(rising == degree, error, "row %d, column %d (from 0) is given twice", row,
-                   edges[rising].column);
+        if (rising == degree)
+            continue;
+        for (const Circulant *item = list->items; item < list->items + list->count; item++) {
+            if (item->row == row && item->column == edges[rising].column)
+                list->line = item->line;
+        }
+        return PT_FAIL(error, PARITAS_ERROR_INPUT,
+                       "the one in row %d, column %d (counted from 0) is given twice", row,
+                       edges[rising].column);
     }
     return PARITAS_OK;
 }
@@ -80,8 +87,7 @@ static void accumulate_degrees(Graph *graph) {
         graph->row_start[row + 2] += graph->row_start[row + 1];
 }
 
-ParitasStatus pt_graph_from_edges(Graph *graph, const EdgeList *list, Arena *arena,
-                                  ParitasError *error) {
+ParitasStatus pt_graph_from_edges(Graph *graph, EdgeList *list, Arena *arena, ParitasError *error) {
     PT_TRY(allocate(graph, list->rows, list->columns, list->z, list->count, arena, error));
     for (size_t i = 0; i < list->count; i++)
         graph->row_start[list->items[i].row + 2]++;
@@ -90,7 +96,7 @@ ParitasStatus pt_graph_from_edges(Graph *graph, const EdgeList *list, Arena *are
         const Circulant *item = &list->items[i];
         graph->edges[graph->row_start[item->row + 1]++] = (GraphEdge){item->column, item->shift};
     }
-    return sort_rows(graph, error);
+    return sort_rows(graph, list, error);
 }
 
 ParitasStatus pt_graph_transpose(Graph *transposed, const Graph *graph, Arena *arena,
@@ -159,6 +165,16 @@ ParitasStatus pt_graph_expand(Graph *plain, const Graph *graph, Arena *arena, Pa
     for (size_t i = 0; i < count; i++)
         plain->edges[i].column = columns[i];
     return PARITAS_OK;
+}
+
+ParitasStatus pt_edges_add_staircase(EdgeList *list, ParitasError *error) {
+    const int32_t first = list->columns - list->rows;
+    for (int32_t row = 0; row < list->rows; row++) {
+        if (row > 0)
+            PT_TRY(pt_edges_add(list, row, first + row - 1, 0, error));
+        PT_TRY(pt_edges_add(list, row, first + row, 0, error));
+    }
+    return pt_edges_add(list, 0, list->columns - 1, list->z - 1, error);
 }
 
 ParitasStatus pt_graph_interleave(Graph *graph, Arena *arena, ParitasError *error) {

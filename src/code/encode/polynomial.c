@@ -9,9 +9,19 @@ typedef struct Reduction {
     uint8_t *euclid;       // four polynomials of z + 1 coefficients
 } Reduction;
 
+// sum ^= term
+static inline void xor_bytes(void *sum, const void *term, size_t bytes) {
+    typedef uint8_t Chunk __attribute__((vector_size(16), aligned(1), may_alias));
+    size_t i = 0;
+    for (; i + sizeof(Chunk) <= bytes; i += sizeof(Chunk))
+        *(Chunk *)((uint8_t *)sum + i) ^= *(const Chunk *)((const uint8_t *)term + i);
+    for (; i < bytes; i++)
+        ((uint8_t *)sum)[i] ^= ((const uint8_t *)term)[i];
+}
+
 void pt_add_shifted(uint8_t *sum, const uint8_t *term, int32_t shift, int32_t z) {
-    pt_xor_bytes(sum + shift, term, (size_t)(z - shift));
-    pt_xor_bytes(sum, term + z - shift, (size_t)shift);
+    xor_bytes(sum + shift, term, (size_t)(z - shift));
+    xor_bytes(sum, term + z - shift, (size_t)shift);
 }
 
 static int32_t degree(const uint8_t *polynomial, int32_t bound) {
@@ -38,7 +48,7 @@ static bool invert(const Reduction *reduction, const uint8_t *polynomial) {
             return degrees[low] == 0;
         }
         const int32_t shift = degrees[!low] - degrees[low];
-        pt_xor_bytes(remainders[!low] + shift, remainders[low], (size_t)degrees[low] + 1);
+        xor_bytes(remainders[!low] + shift, remainders[low], (size_t)degrees[low] + 1);
         pt_add_shifted(multipliers[!low], multipliers[low], shift, z);
         degrees[!low] = degree(remainders[!low], degrees[!low]);
     }

@@ -110,12 +110,8 @@ void pt_sliced_encode(SlicedEncoder *encoder, const uint8_t *messages, size_t fr
                       bool whole_words, uint8_t *output) {
     const size_t k = (size_t)encoder->k;
     const size_t length = (size_t)(whole_words ? encoder->columns : encoder->n);
-    for (size_t first = 0; first < frames; first += PT_SLICE_FRAMES) {
-        const size_t count = PT_MIN(frames - first, PT_SLICE_FRAMES);
-        pt_slice(messages + first * pt_packed_bytes(k), k, count, encoder->message,
-                 encoder->slices);
-        run_steps(encoder);
-        pt_unslice(encoder->slices, whole_words ? encoder->word : encoder->sent, length, count,
-                   output + first * pt_packed_bytes(length));
-    }
+    pt_slice(messages, k, frames, encoder->message, encoder->slices);
+    run_steps(encoder);
+    pt_unslice(encoder->slices, whole_words ? encoder->word : encoder->sent, length, frames,
+               output);
 }

@@ -50,5 +50,6 @@ typedef struct SlicedEncoder {
 
 ParitasStatus pt_sliced_init(SlicedEncoder *encoder, const ParitasCode *code,
                              const EncoderProgram *program, Arena *arena, ParitasError *error);
+// Takes up to PT_SLICE_FRAMES frames.
 void pt_sliced_encode(SlicedEncoder *encoder, const uint8_t *messages, size_t frames,
                       bool whole_words, uint8_t *output);

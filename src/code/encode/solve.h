@@ -41,8 +41,7 @@ ParitasStatus pt_solve(const ParitasCode *code, EncoderProgram *program, Arena *
 ParitasStatus pt_solve_blocks(Solver *solver, ParitasError *error);
 // Works on single bits, whatever the matrix.
 ParitasStatus pt_solve_bits(Solver *solver, ParitasError *error);
-// The rank of a graph with z = 1.
-ParitasStatus pt_plain_rank(const Graph *graph, int32_t *rank, ParitasError *error);
+ParitasStatus pt_graph_rank(const Graph *graph, int32_t *rank, Arena *scratch, ParitasError *error);
 
 // The first `columns` columns, less the known ones.
 ParitasStatus pt_leading_message(const ParitasCode *code, int32_t columns, Arena *arena,

@@ -1,7 +1,6 @@
 // Rank and encoder of any matrix: sparse elimination, and a dense one for the rows left over.
 #include <string.h>
 
-#include "code/encode/polynomial.h"
 #include "code/encode/sliced.h"
 #include "code/encode/solve.h"
 
@@ -22,6 +21,7 @@ typedef struct Elimination {
     int32_t dense_rank;
     // One bit for each of 64 columns under trial.
     uint64_t *values, *sums, *combined;
+    uint64_t *additions;        // by row: the batch's pivot rows that are yet to be added to it
     uint64_t (*byte_sums)[256]; // of each subset of eight rows
 } Elimination;
 
@@ -64,18 +64,43 @@ static bool combine(Elimination *e, int32_t first, int32_t end) {
     return any;
 }
 
-static void add_row(Elimination *e, int32_t sum, int32_t term) {
-    e->combined[sum] ^= e->combined[term];
-    pt_xor_bytes(transform_row(e, sum), transform_row(e, term), 8 * e->words);
+static void swap_words(uint64_t *a, uint64_t *b, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t word = a[i];
+        a[i] = b[i];
+        b[i] = word;
+    }
+}
+
+// Adds to each row of the transform the pivot rows, from `first`, that `additions` names.
+static void add_pivot_rows(Elimination *e, int32_t first) {
+    enum { WIDTH = 16 }; // words at a time, so that the tables stay in the cache
+    for (size_t word = 0; word < e->words; word += WIDTH) {
+        const size_t width = PT_MIN(WIDTH, e->words - word);
+        for (size_t i = 0; i < width; i++) {
+            uint64_t pivots[64] = {0};
+            for (int32_t row = first; row < e->dense_rank; row++)
+                pivots[row - first] = transform_row(e, row)[word + i];
+            pt_subset_sums(pivots, 8, e->byte_sums + 8 * i);
+        }
+        for (int32_t row = 0; row < e->triangle.leftover_count; row++) {
+            const uint64_t additions = e->additions[row];
+            uint64_t *words = transform_row(e, row) + word;
+            for (size_t i = 0; additions && i < width; i++)
+                words[i] ^= pt_subset_sum(e->byte_sums + 8 * i, additions);
+        }
+    }
 }
 
 // Makes a dense pivot of each column of the batch that is independent of the earlier ones.
 static void eliminate_batch(Elimination *e, const int32_t *batch, int count) {
     const int32_t rows = e->triangle.leftover_count;
+    const int32_t first = e->dense_rank;
     probe(e, batch, count);
-    if (!combine(e, e->dense_rank, rows))
+    if (!combine(e, first, rows))
         return;
-    combine(e, 0, e->dense_rank);
+    combine(e, 0, first);
+    memset(e->additions, 0, (size_t)rows * sizeof *e->additions);
     for (int i = 0; i < count; i++) {
         const int32_t pivot = e->dense_rank;
         int32_t found = pivot;
@@ -83,14 +108,19 @@ static void eliminate_batch(Elimination *e, const int32_t *batch, int count) {
             found++;
         if (found == rows)
             continue;
-        if (found != pivot)
-            add_row(e, pivot, found);
+        swap_words(transform_row(e, pivot), transform_row(e, found), e->words);
+        swap_words(e->combined + pivot, e->combined + found, 1);
+        swap_words(e->additions + pivot, e->additions + found, 1);
+        const uint64_t combined = e->combined[pivot];
+        const uint64_t additions = e->additions[pivot] | (uint64_t)1 << (pivot - first);
         for (int32_t row = 0; row < rows; row++) {
-            if (row != pivot && e->combined[row] >> i & 1)
-                add_row(e, row, pivot);
+            const uint64_t mask = -(e->combined[row] >> i & (row != pivot));
+            e->combined[row] ^= combined & mask;
+            e->additions[row] ^= additions & mask;
         }
         e->columns[e->dense_rank++] = batch[i];
     }
+    add_pivot_rows(e, first);
 }
 
 static ParitasStatus eliminate_dense(Elimination *e, ParitasError *error) {
@@ -106,6 +136,7 @@ static ParitasStatus eliminate_dense(Elimination *e, ParitasError *error) {
     PT_ALLOC(&e->arena, e->values, e->graph->columns, error);
     PT_ALLOC(&e->arena, e->sums, 64 * e->words, error);
     PT_ALLOC(&e->arena, e->combined, rows, error);
+    PT_ALLOC(&e->arena, e->additions, rows, error);
     PT_ALLOC(&e->arena, e->byte_sums, 8 * e->words, error);
     for (int32_t row = 0; row < rows; row++)
         transform_row(e, row)[row / 64] = (uint64_t)1 << row % 64;
@@ -145,18 +176,15 @@ static int32_t rank_of(const Elimination *e) {
     return e->triangle.pivot_count + e->dense_rank;
 }
 
-ParitasStatus pt_plain_rank(const Graph *graph, int32_t *rank, ParitasError *error) {
-    Arena scratch = {0};
-    Elimination e = {.graph = graph};
-    PT_ALLOC(&scratch, e.known, graph->columns, error);
-    // Many codes are triangular in their last columns; for the others a free choice is better.
-    ParitasStatus status = triangulate(&e, graph->rows, error);
-    if (status == PARITAS_OK)
-        status = e.triangle.leftover_count <= 1024 ? eliminate_dense(&e, error)
-                                                   : eliminate(&e, graph->columns, error);
+ParitasStatus pt_graph_rank(const Graph *graph, int32_t *rank, Arena *scratch,
+                            ParitasError *error) {
+    Graph plain;
+    Elimination e = {.graph = &plain};
+    PT_TRY(pt_graph_expand(&plain, graph, scratch, error));
+    PT_ALLOC(scratch, e.known, plain.columns, error);
+    const ParitasStatus status = eliminate(&e, plain.rows, error);
     *rank = rank_of(&e);
     pt_arena_free(&e.arena);
-    pt_arena_free(&scratch);
     return status;
 }
 

@@ -123,16 +123,6 @@ static ParitasStatus add_permutation(EdgeList *edges, const TableEntry *entry,
     return PARITAS_OK;
 }
 
-static ParitasStatus add_staircase(EdgeList *edges, ParitasError *error) {
-    const int32_t first = edges->columns - edges->rows;
-    for (int32_t row = 0; row < edges->rows; row++) {
-        if (row > 0)
-            PT_TRY(pt_edges_add(edges, row, first + row - 1, 0, error));
-        PT_TRY(pt_edges_add(edges, row, first + row, 0, error));
-    }
-    return pt_edges_add(edges, 0, edges->columns - 1, edges->z - 1, error);
-}
-
 static ParitasStatus add_table(EdgeList *edges, const StandardTable *table, int32_t z,
                                ParitasError *error) {
     const TableEntry *end = table->entries + table->count;
@@ -149,7 +139,7 @@ static ParitasStatus add_table(EdgeList *edges, const StandardTable *table, int3
         PT_TRY(table->rule == AR4JA ? add_permutation(edges, entry, error)
                                     : pt_edges_add(edges, entry->row, entry->column, shift, error));
     }
-    return table->rule == ACCUMULATOR ? add_staircase(edges, error) : PARITAS_OK;
+    return table->rule == ACCUMULATOR ? pt_edges_add_staircase(edges, error) : PARITAS_OK;
 }
 
 ParitasStatus pt_standard_build(ParitasCode *code, EdgeList *edges, const void *source,

@@ -1,0 +1,55 @@
+// Matrix files. A reader's messages name the cause; the path and the line are added to them.
+#pragma once
+
+#include "code/build.h"
+
+// The name's extension is a hint of the format. Only .npz and .mat files are opened again by name.
+ParitasStatus pt_code_read(FILE *stream, const char *name, const ParitasCodeSettings *settings,
+                           ParitasCode **code, ParitasError *error);
+
+typedef struct Reader {
+    FILE *stream;
+    const char *path;
+    ParitasCodeSettings settings;
+    ParitasCode *code;
+    EdgeList *edges; // its line is the one being read
+    Arena scratch;
+    ParitasError *error;
+
+    // Text: the current line without its comment, and the next word in it.
+    char *line;
+    size_t capacity;
+    const char *next;
+    bool ended;
+    bool columns_first; // the file has PT_COLUMNS_FIRST_COMMENT
+} Reader;
+
+// Ends our alist files that have more rows than columns, which would be taken for transposed.
+#define PT_COLUMNS_FIRST_COMMENT "# columns first"
+#define PT_MATRIX_MARKET_BANNER "%%MatrixMarket"
+
+// Each fills the edges. Text readers start at the first line of numbers, or at the banner.
+ParitasStatus pt_read_alist(Reader *reader);
+ParitasStatus pt_read_qc(Reader *reader);
+ParitasStatus pt_read_dense(Reader *reader);
+ParitasStatus pt_read_mtx(Reader *reader);
+ParitasStatus pt_read_npy(Reader *reader);
+ParitasStatus pt_read_npz(Reader *reader);
+ParitasStatus pt_read_mat(Reader *reader);
+
+// Adds a 1, skips a 0 and refuses anything else.
+ParitasStatus pt_reader_add(Reader *reader, int64_t row, int64_t column, double value);
+ParitasStatus pt_reader_notice(Reader *reader, const char *text);
+// Without the dot; empty if there is none.
+const char *pt_extension(const char *path);
+
+// Picks the variable that the settings name, or H, or the only matrix. Starts as {0}.
+typedef struct VariableChoice {
+    char name[256];
+    char names[256]; // of all that were offered
+    int offered;
+    bool named;
+} VariableChoice;
+
+void pt_offer_variable(const Reader *reader, VariableChoice *choice, const char *name);
+ParitasStatus pt_check_variable(const Reader *reader, const VariableChoice *choice);

@@ -1,0 +1,143 @@
+#include "code/formats/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SEPARATORS " \t\f\v\x1a,;\"[]"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+enum { MAX_LINE_BYTES = 1 << 29, SHOWN_BYTES = 40 };
+
+static ParitasStatus grow_line(Reader *reader) {
+    PT_REQUIRE(reader->capacity < MAX_LINE_BYTES, reader->error,
+               "the line is past the limit of %d bytes", MAX_LINE_BYTES);
+    const size_t capacity = PT_MAX(2 * reader->capacity, 256);
+    char *line = realloc(reader->line, capacity);
+    if (!line)
+        return PT_OUT_OF_MEMORY(reader->error);
+    reader->line = line;
+    reader->capacity = capacity;
+    return PARITAS_OK;
+}
+
+// Unlike getline, this stops at once in a file that is no text, and ends a line at a lone CR.
+static ParitasStatus read_line(Reader *reader) {
+    FILE *stream = reader->stream;
+    int byte = getc_unlocked(stream);
+    reader->ended = byte == EOF;
+    reader->edges->line += !reader->ended && reader->edges->line < INT32_MAX;
+    for (size_t length = 0;; byte = getc_unlocked(stream)) {
+        if (length == reader->capacity)
+            PT_TRY(grow_line(reader));
+        PT_REQUIRE(byte != 0, reader->error,
+                   "a zero byte: this is binary data or UTF-16, not plain text (a .npz or .mat "
+                   "file needs its extension)");
+        const bool last = byte == EOF || byte == '\n' || byte == '\r';
+        reader->line[length++] = (char)(last ? 0 : byte);
+        if (last)
+            break;
+    }
+    if (byte == '\r' && (byte = getc_unlocked(stream)) != '\n')
+        ungetc(byte, stream);
+    PT_REQUIRE(!ferror(stream), reader->error, "%m");
+    return PARITAS_OK;
+}
+
+static void skip_separators(Reader *reader) {
+    reader->next += strspn(reader->next, SEPARATORS);
+}
+
+ParitasStatus pt_text_next_line(Reader *reader) {
+    do {
+        PT_TRY(read_line(reader));
+        char *line = reader->line;
+        if (strncmp(line, BYTE_ORDER_MARK, 3) == 0)
+            memset(line, ' ', 3);
+        reader->next = line;
+        skip_separators(reader);
+        reader->columns_first |=
+            strncmp(reader->next, PT_COLUMNS_FIRST_COMMENT, strlen(PT_COLUMNS_FIRST_COMMENT)) == 0;
+        const bool banner =
+            reader->edges->rows == 0 && strncasecmp(reader->next, PT_MATRIX_MARKET_BANNER,
+                                                    strlen(PT_MATRIX_MARKET_BANNER)) == 0;
+        if (!banner)
+            line[strcspn(line, "#%")] = '\0';
+    } while (!*reader->next && !reader->ended);
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_text_seek_word(Reader *reader) {
+    return *reader->next || reader->ended ? PARITAS_OK : pt_text_next_line(reader);
+}
+
+int pt_text_word_length(const Reader *reader) {
+    return (int)strcspn(reader->next, SEPARATORS);
+}
+
+void pt_text_skip_word(Reader *reader) {
+    reader->next += pt_text_word_length(reader);
+    skip_separators(reader);
+}
+
+static bool parse_number(const char *word, int length, double *value) {
+    int digits = 0;
+    for (*value = 0; digits < length && word[digits] >= '0' && word[digits] <= '9'; digits++)
+        *value = 10 * *value + (word[digits] - '0');
+    if (digits == length)
+        return length > 0;
+    char *end = NULL;
+    *value = strtod(word, &end);
+    return end == word + length;
+}
+
+int64_t pt_text_count_words(const Reader *reader, int64_t *numbers) {
+    Reader ahead = *reader;
+    int64_t count = 0;
+    for (*numbers = 0; *ahead.next; pt_text_skip_word(&ahead), count++) {
+        double value = 0;
+        *numbers += parse_number(ahead.next, pt_text_word_length(&ahead), &value);
+    }
+    return count;
+}
+
+static ParitasStatus refuse_word(const Reader *reader, const char *what) {
+    PT_REQUIRE(*reader->next, reader->error, "expected %s, but the %s ends", what,
+               reader->ended ? "file" : "line");
+    char shown[SHOWN_BYTES + 1] = "";
+    for (int i = 0; i < PT_MIN(pt_text_word_length(reader), SHOWN_BYTES); i++)
+        shown[i] = (char)(reader->next[i] >= ' ' && reader->next[i] <= '~' ? reader->next[i] : '?');
+    return PT_FAIL(reader->error, PARITAS_ERROR_INPUT, "expected %s, but found '%s'", what, shown);
+}
+
+ParitasStatus pt_text_number(Reader *reader, const char *what, double *value) {
+    if (!parse_number(reader->next, pt_text_word_length(reader), value))
+        return refuse_word(reader, what);
+    pt_text_skip_word(reader);
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_text_integer(Reader *reader, const char *what, int64_t minimum, int64_t maximum,
+                              int64_t *value) {
+    double number = 0;
+    if (!parse_number(reader->next, pt_text_word_length(reader), &number) ||
+        number != floor(number))
+        return refuse_word(reader, what);
+    PT_REQUIRE(number >= (double)minimum, reader->error, "%s is %.15g, but must be at least %lld",
+               what, number, (long long)minimum);
+    PT_REQUIRE(number <= (double)maximum, reader->error, "%s is %.15g, past the limit of %lld",
+               what, number, (long long)maximum);
+    *value = (int64_t)number;
+    pt_text_skip_word(reader);
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_text_end_line(Reader *reader) {
+    return *reader->next ? refuse_word(reader, "the end of the line") : pt_text_next_line(reader);
+}
+
+ParitasStatus pt_text_end_file(Reader *reader) {
+    PT_TRY(pt_text_seek_word(reader));
+    return reader->ended ? PARITAS_OK
+                         : refuse_word(reader, "the end of the file, as the matrix is complete");
+}
