@@ -20,6 +20,7 @@ static void define(FILE *out, const char *name, uint64_t value) {
 static void define_settings(FILE *out, const Layout *layout, const ParitasDeviceInfo *device) {
     const ParitasDecoderSettings *settings = &layout->plan->settings;
     define(out, "NVIDIA", (uint64_t)device->nvidia_capability);
+    define(out, "ON_CPU", device->type == PARITAS_DEVICE_CPU);
     define(out, "WORD_BITS", (uint64_t)(8 * layout->word_bytes / layout->frames_per_word));
     define(out, "LLR_TYPE", settings->llr_type);
     define(out, "SUM_PRODUCT", settings->algorithm == PARITAS_SUM_PRODUCT);

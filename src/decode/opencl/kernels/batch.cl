@@ -38,7 +38,8 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
         SOFT_OUTPUT ? SHAPE(output_length) * sizeof(float) : (SHAPE(output_length) + 7) / 8;
     clear_board(&board);
 
-    for (uint start = get_group_id(0) * SET_FRAMES; start < frames;) {
+    uint start = get_group_id(0) * SET_FRAMES; // no group is launched without a set
+    do {
         // This adds 0, and keeps what depends on the lane from being held in registers across sets.
         group->lane = get_local_id(0) + (start >> 31);
         if (group->lane == 0)
@@ -60,5 +61,5 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
                          results ? results + frame : 0};
         decode_set(group, &set, limit, early_stop, textbook);
         start = next;
-    }
+    } while (start < frames);
 }

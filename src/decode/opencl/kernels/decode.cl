@@ -18,7 +18,7 @@ INLINE void store_results(const Group *group, const Set *set, uint wanted, Verdi
                              : verdicts.empty >> frame & 1  ? NO_INFORMATION
                              : verdicts.passed >> frame & 1 ? DECODED
                                                             : FAILED,
-                             iterations, 0, 0);
+                             (verdicts.nan | verdicts.empty) >> frame & 1 ? 0 : iterations, 0, 0);
         if (COUNT_ERRORS) {
             result.zw = (int2)(group->board->unsatisfied[frame], group->board->corrected[frame]);
             group->board->unsatisfied[frame] = group->board->corrected[frame] = 0;
@@ -35,7 +35,8 @@ INLINE void finish_frames(const Group *group, const Set *set, uint done, Verdict
     const uint wanted = done >> own_frame(group) & own;
     const uint blank = (verdicts.empty | verdicts.nan) >> own_frame(group) & own;
 #if DECIDE_LEAVES
-    decide_leaves(group);
+    if (done)
+        decide_leaves(group);
     BARRIER();
 #endif
     if (wanted && SOFT_OUTPUT)
@@ -52,9 +53,12 @@ INLINE void finish_frames(const Group *group, const Set *set, uint done, Verdict
 
 // Most iterations end at the first vote, on one layer.
 INLINE uint passing_frames(Group *group, uint frames, uint iteration) {
-    frames &= ~vote(group, failing_at_gate(group, iteration));
-    if (frames)
-        frames &= ~vote(group, failing_elsewhere(group, iteration) | undecided_frames(group));
+    ONLY_IF(frames) {
+        frames &= ~vote(group, frames ? failing_at_gate(group, iteration) : 0);
+    }
+    ONLY_IF(frames) {
+        frames &= ~vote(group, frames ? failing_elsewhere(group, iteration) | undecided_frames(group) : 0);
+    }
     return frames;
 }
 
@@ -69,16 +73,15 @@ INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop
     Registers registers;
     start_messages(group, &registers);
     uint active = 0xFFFFFFFFu >> (32 - set->frames);
-    uint done = active & (verdicts.empty | verdicts.nan);
-    for (uint iteration = 0;;) {
-        if (done)
-            finish_frames(group, set, done, verdicts, iteration);
-        active &= ~done;
-        if (!active)
-            return;
+    uint iteration = 0;
+    do {
         iterate(group, &registers, ++iteration);
         const bool last = iteration == limit;
-        verdicts.passed = early_stop || last ? passing_frames(group, active, iteration) : 0;
-        done = last ? active : verdicts.passed;
-    }
+        verdicts.passed = passing_frames(group, early_stop || last ? active : 0, iteration);
+        const uint done = active & (last ? active : verdicts.passed | verdicts.empty | verdicts.nan);
+        ONLY_IF(done) {
+            finish_frames(group, set, done, verdicts, iteration);
+        }
+        active &= ~done;
+    } while (active);
 }

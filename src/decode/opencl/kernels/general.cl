@@ -75,7 +75,8 @@ INLINE void iterate(const Group *group, Registers *registers, uint iteration) {
         take_snapshot(group);
     global word *messages = group->far + (SHAPE(first_message) - SHAPE(local_words)) + group->lane;
     const bool first = iteration == 1;
-    for (uint l = 0; l < SHAPE(layer_count); l++) {
+    uint l = 0;
+    do {
         const Layer layer = TABLE(Layer, layers)[l];
         const Rule rule = make_rule(layer.weight, layer.offset, group->offset_gains);
         const bool deferred = FLOODING || (REPEATS && layer.rounds > 1);
@@ -85,14 +86,17 @@ INLINE void iterate(const Group *group, Registers *registers, uint iteration) {
             compute_layer(group, layer, layer.degree, rule, messages, first, deferred, &work);
         BARRIER();
 #if FLOODING || REPEATS
-        for (uint round = 0; round < (deferred ? layer.rounds : 0); round++) {
-            if (busy)
-                write_round(group, layer, rule, round, &work);
-            BARRIER();
+        ONLY_IF(deferred) {
+            uint round = 0;
+            do {
+                if (busy && deferred)
+                    write_round(group, layer, rule, round, &work);
+                BARRIER();
+            } while (++round < layer.rounds);
         }
 #endif
         messages += layer.degree * SHAPE(lanes);
-    }
+    } while (++l < SHAPE(layer_count));
 }
 
 INLINE uint failing_at_gate(const Group *group, uint iteration) {

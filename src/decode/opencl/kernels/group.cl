@@ -29,6 +29,9 @@ typedef struct Group {
 #define TABLE(type, field) ((global const type *)((global const uint *)group->shape + SHAPE(field)))
 #define SET_FRAMES (SHAPE(interleave) * FRAMES_PER_WORD)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+// Skips code with a barrier unless the condition holds. PoCL copies all that follows such a branch,
+// and takes many times as long to build, so on a CPU the code runs in any case and does nothing.
+#define ONLY_IF(condition) if (ON_CPU || (condition))
 
 // Gives each lane the `i` below `count` that are its own. They all belong to the same frames.
 #define FOR_OWN(i, count) \
@@ -85,8 +88,8 @@ INLINE word read_edge(const Group *group, Edge edge) {
 }
 
 INLINE void clear_board(local Board *board) {
-    for (uint i = get_local_id(0); i < sizeof(Board) / sizeof(uint); i += get_local_size(0))
-        ((local uint *)board)[i] = 0;
+    for (uint i = get_local_id(0); i < MAX_SET_FRAMES; i += get_local_size(0))
+        board->votes[0][i] = board->votes[1][i] = board->unsatisfied[i] = board->corrected[i] = 0;
 }
 
 // Each lane names some frames of its word; all get one bit for each frame of the set that any lane
