@@ -140,11 +140,21 @@ static void note_bad_field(LineValues *parsed, const char *start, const char *en
     }
 }
 
+// A cell such as #N/A or #DIV/0! must not turn its frame into a comment.
+static void check_comment(LineValues *parsed, const char *start) {
+    if (start[0] != '#' || !isupper((uint8_t)start[1]))
+        return;
+    const char *end = start + 1 + strspn(start + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?");
+    if (*end != ' ' && class_at(end) != PART_OF_VALUE)
+        note_bad_field(parsed, start, end);
+}
+
 LineValues parse_line(TextLine line, FrameKind kind, void *values, size_t capacity) {
     LineValues parsed = {0};
     const bool decimal_commas = has_decimal_commas(line);
     int delimiters = 1; // since the last value; those after the last value of all are harmless
-    for (const char *at = line.start; at < line.end && class_at(at) != COMMENT;) {
+    const char *at = line.start;
+    while (at < line.end && class_at(at) != COMMENT) {
         if (class_at(at) != PART_OF_VALUE) {
             delimiters += class_at(at++) == DELIMITER && delimiters < 2;
             continue;
@@ -155,15 +165,18 @@ LineValues parse_line(TextLine line, FrameKind kind, void *values, size_t capaci
         char point = decimal_commas ? ',' : '.';
         if (at > line.start && at[-1] == '"' && *end_of_field(at, '.') == ',')
             point = ',';
+        const size_t count = parsed.count;
         const char *end = kind == FRAME_LLRS
                               ? parse_llr(at, point, values, capacity, &parsed.count)
                               : parse_bits(at, point, values, capacity, &parsed.count);
-        if (!end || *end == '%') {
+        if (!end || class_at(end) == COMMENT) { // 5% and 1.#INF are no numbers
             end = end_of_field(at, point);
-            note_bad_field(&parsed, at, end + (*end == '%'));
+            parsed.count = count;
+            note_bad_field(&parsed, at, end + (class_at(end) == COMMENT));
         }
         at = end;
     }
+    check_comment(&parsed, at);
     return parsed;
 }
 
@@ -186,7 +199,9 @@ static bool numbers_the_columns(TextLine line, size_t length) {
 bool is_heading(TextLine line, const LineValues *parsed, size_t length) {
     if (numbers_the_columns(line, length))
         return true;
-    if (parsed->bad_count == 0 || 2 * parsed->count >= length)
+    const bool error_cell = parsed->bad_count > 0 && *parsed->first_bad.start == '#' &&
+                            parsed->first_bad.end < line.end;
+    if (parsed->bad_count == 0 || error_cell || 2 * parsed->count >= length)
         return false;
     const char *first = line.start;
     while (first < line.end && class_at(first) != PART_OF_VALUE)

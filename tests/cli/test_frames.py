@@ -1,0 +1,241 @@
+"""Files of frames: every format, as people save them, and broken."""
+
+import io
+import os
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+CODE, K, N = "nr_bg2_z2", 20, 100
+MESSAGES = np.random.default_rng(1).integers(0, 2, (3, K), dtype=np.uint8)
+
+
+def lines(array, separator, number="{}"):
+    return "".join(separator.join(number.format(value) for value in row) + "\n" for row in array)
+
+
+def npy(array):
+    stream = io.BytesIO()
+    np.save(stream, array)
+    return stream.getvalue()
+
+
+def write(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+@pytest.fixture
+def codewords(paritas):
+    raw = paritas("encode", CODE, "--output-format", "u8", stdin=lines(MESSAGES, "")).raw
+    return np.frombuffer(raw, np.uint8).reshape(-1, N)
+
+
+@pytest.fixture
+def llrs(codewords):
+    """Multiples of 0.25, which every format holds exactly."""
+    noise = np.random.default_rng(2).normal(0, 2.2, codewords.shape)
+    return np.round(4 * (4 - 8.0 * codewords + noise)).astype(np.float32) / 4
+
+
+def heading(length):
+    return ",".join(f"value_{i}" for i in range(length)) + "\n"
+
+
+BIT_FILES = {
+    "spaces.txt": lines(MESSAGES, " "),
+    "commas.CSV": heading(K) + lines(MESSAGES, ","),
+    "savetxt.txt": lines(MESSAGES, " ", "{:.18e}"),
+    "column.txt": lines(MESSAGES.reshape(-1, 1), ""),
+    "windows.txt": "\ufeff" + lines(MESSAGES, "").replace("\n", "\r\n\r\n"),
+    "bytes.u8": MESSAGES.tobytes(),
+    "packed.bin": np.packbits(MESSAGES, axis=1).tobytes(),
+    "bool.npy": npy(MESSAGES.astype(bool)),
+    "fortran.npy": npy(np.asfortranarray(MESSAGES, ">f8")),
+}
+
+
+@pytest.mark.parametrize("name", BIT_FILES)
+def test_bits_read_like_a_clean_file(paritas, codewords, name):
+    assert paritas("encode", CODE, "-i", write(name, BIT_FILES[name])).stdout == lines(
+        codewords, ""
+    )
+
+
+LLR_FILES = {
+    "tabs.txt": lambda x: lines(x, "\t"),
+    "no-last-newline.csv": lambda x: lines(x, ", ").rstrip(),
+    "savetxt.txt": lambda x: lines(x, " ", "{:.18e}"),
+    "many-digits.txt": lambda x: lines(x, "|", "{:+.30f}"),
+    "octave.txt": lambda x: "# Created by Octave\n# rows: 3\n" + lines(x, " ", " {}") + "\n\n",
+    "excel.csv": lambda x: "\ufeff" + (heading(N) + lines(x, ",") + ",,,\n").replace("\n", "\r\n"),
+    "old-mac.csv": lambda x: "Capture 7\r\r" + lines(x, ",").replace("\n", ",\r"),
+    "pandas.csv": lambda x: lines([range(N)], ",") + lines(x, ","),
+    "german.csv": lambda x: lines(x, ";").replace(".", ","),
+    "german.txt": lambda x: lines(x, "\t", "{:.3E}").replace(".", ","),
+    "quoted.csv": lambda x: lines(x, ",", '"{}"').replace(".", ","),
+    "python.txt": lambda x: "".join(f"{row}\n" for row in x.tolist()),
+    "column.txt": lambda x: "llr\n" + lines(x.reshape(-1, 1), ""),
+    "raw.F32": lambda x: x.tobytes(),
+    "raw.i16": lambda x: (4 * x).astype(np.int16).tobytes(),
+    "raw.i8": lambda x: (4 * x).astype(np.int8).tobytes(),
+    "half.npy": lambda x: npy(x.astype(np.float16)),
+    "double.npy": lambda x: npy(x.astype(np.float64).reshape(3, 1, N)),
+    "big-endian.npy": lambda x: npy((4 * x).astype(">i2")),
+    "fortran.npy": lambda x: npy(np.asfortranarray(x)),
+    "fortran-big-endian.npy": lambda x: npy(np.asfortranarray(x, ">f4")),
+}
+
+
+@pytest.mark.parametrize("name", LLR_FILES)
+def test_llrs_read_like_a_clean_file(paritas, llrs, name):
+    # Float posteriors depend on every input value.
+    options = ["--precision", "float32", "--scale", 0.75, "--output", "llr"]
+    clean = paritas("decode", CODE, "-i", write("clean.npy", npy(llrs)), *options)
+    saved = paritas("decode", CODE, "-i", write(name, LLR_FILES[name](llrs)), *options)
+    assert saved.stdout == clean.stdout
+
+
+@pytest.mark.parametrize("shape", [(K,), (1, K), (K, 1)])
+def test_one_frame_has_three_shapes(paritas, codewords, shape):
+    run = paritas("encode", CODE, "--input-format", "npy", stdin=npy(MESSAGES[0].reshape(shape)))
+    assert run.stdout == lines(codewords[:1], "")
+
+
+def test_bits_are_written_in_every_format(paritas, codewords):
+    write("in.txt", lines(MESSAGES, ""))
+    for name in ["out.csv", "out.bin", "out.npy"]:
+        paritas("encode", CODE, "-i", "in.txt", "-o", name)
+    assert Path("out.csv").read_text() == lines(codewords, ",")
+    assert Path("out.bin").read_bytes() == np.packbits(codewords, axis=1).tobytes()
+    assert np.array_equal(np.load("out.npy"), codewords)
+    piped = paritas("encode", CODE, "-i", "in.txt", "--output-format", "npy").raw
+    assert piped == Path("out.npy").read_bytes()
+
+
+def test_llrs_are_written_in_every_format(paritas, llrs):
+    write("in.npy", npy(llrs))
+    for name in ["out.npy", "out.f32", "out.csv", "out.i16", "out.i8"]:
+        paritas("decode", CODE, "-i", "in.npy", "-o", name, "--output", "llr", "--llr-step", 0.5)
+    exact = np.load("out.npy")
+    assert exact.shape == llrs.shape
+    assert Path("out.f32").read_bytes() == exact.tobytes()
+    assert np.array_equal(np.loadtxt("out.csv", np.float32, delimiter=","), exact)
+    assert np.allclose(np.fromfile("out.i16", np.int16), 2 * exact.ravel(), atol=0.5)
+    assert np.allclose(np.fromfile("out.i8", np.int8), (2 * exact.ravel()).clip(-127, 127), atol=1)
+
+
+GOOD = "1.5 " * N + "\n"
+BAD_FILES = [
+    ("decode", "a.txt", GOOD + "1.5 " * 99, "line 2: 99 LLRs, but a frame has 100"),
+    ("decode", "a.txt", "\r\n" + GOOD + "1.5 2x", "line 3: value 2, '2x', is not a number"),
+    ("decode", "a.txt", "x" + GOOD + GOOD, "line 1: value 1, 'x1.5'"),
+    ("decode", "a.txt", GOOD + "end of capture\n", "line 2: value 1, 'end'"),
+    ("decode", "a.txt", GOOD.replace("1.5", "0x1"), "'0x1', is not a number"),
+    ("decode", "a.csv", "1.5,," + "1.5," * 99, "value 2 is empty"),
+    ("decode", "a.csv", "#N/A," + "1.5," * 99 + "\n" + GOOD, "value 1, '#N/A'"),
+    ("decode", "a.txt", "1.5 " * 99 + "-1.#INF", "value 100, '-1.#'"),
+    ("decode", "a.csv", "1,5;" * 50, "50 LLRs"),
+    ("decode", "a.csv", "1,5\n" * N, "decimal comma"),
+    ("decode", "a.txt", "1.5\n" * 150, "the column ends after 50 LLRs"),
+    ("decode", "a.txt", "1.5\n" + GOOD, "the lines above hold one each"),
+    ("decode", "a.txt", ("01" * 50 + "\n") * N, "--crossover"),
+    ("decode", "a.txt", GOOD.encode("utf-16"), "UTF-16"),
+    ("decode", "a.txt", "1" * 600_000, "bytes long"),
+    ("decode", "a.txt", "just a title\n", "holds no frames"),
+    ("decode", "a.f32", "", "holds no frames"),
+    ("decode", "a.dat", GOOD, "--input-format"),
+    ("decode", "a.u8", bytes(N), "--crossover"),
+    ("decode", "a.npy", GOOD, "not a .npy file"),
+    ("decode", "a.npy", npy(np.ones((N, 3))), "transpose"),
+    ("decode", "a.npy", npy(np.ones((3, N)))[:-1], "ends before the 3 frames"),
+    ("decode", "a.npy", npy(np.ones(N)) * 2, "more data follow"),
+    ("decode", "a.npy", npy(np.ones(N, complex)), "complex"),
+    ("decode", "a.npy", npy(np.ones(N, np.uint8)), "no signs"),
+    ("encode", "a.txt", "0" * 19 + "2", "is not 0 or 1"),
+    ("encode", "a.txt", "O" + "0" * 19 + "\n" + "0" * K, "line 1"),
+    ("encode", "a.csv", "1.10101E+19\n", "is not 0 or 1"),
+    ("encode", "a.u8", b"0" * K, "frame 1: value 1 is 48"),
+    ("encode", "a.bin", b"\xff" * 3, "padded to whole bytes"),
+    ("encode", "a.f32", bytes(4 * K), "holds LLRs"),
+]
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "content", "cause"), BAD_FILES, ids=[case[3] for case in BAD_FILES]
+)
+def test_bad_input_is_named_and_nothing_is_lost(paritas, command, name, content, cause):
+    write("old.txt", "precious")
+    run = paritas(command, CODE, "-i", write(name, content), "-o", "old.txt", status=2)
+    assert cause in run.stderr
+    assert Path("old.txt").read_text() == "precious"
+    assert sorted(os.listdir()) == [name, "old.txt"]
+
+
+def test_a_capture_that_is_cut_short_keeps_its_whole_frames(paritas, llrs):
+    run = paritas("decode", CODE, "--input-format", "f32", stdin=llrs.tobytes()[:-5], status=1)
+    assert run.stdout == lines(MESSAGES[:2], "")
+    assert "kept 2 whole frames" in run.stderr
+
+
+@pytest.mark.parametrize("form", ["txt", "f32"])
+def test_a_lone_frame_does_not_wait_for_the_next(program, llrs, form):
+    frames = [lines([row], " ").encode() if form == "txt" else row.tobytes() for row in llrs]
+    pieces = [frames[0] + frames[1][:7], frames[1][7:], frames[2]]
+    command = ["timeout", "60", program, "decode", CODE, "--input-format", form]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+        for piece, message in zip(pieces, MESSAGES, strict=True):
+            run.stdin.write(piece)
+            assert run.stdout.readline().decode() == lines([message], "")
+    assert run.returncode == 0
+
+
+def test_frames_span_many_reads_and_batches(paritas, llrs):
+    text = lines(llrs, " ").replace("\n", "\r\n") * 1500
+    assert paritas("decode", CODE, stdin=text).stdout == lines(MESSAGES, "") * 1500
+
+
+def test_a_full_disk_leaves_the_old_file(paritas):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+    write("old.txt", "precious")
+    messages = lines(MESSAGES, "")
+    run = paritas("encode", CODE, "-o", "old.txt", stdin=messages, status=3, preexec_fn=limit_files)
+    assert "cannot write old.txt" in run.stderr
+    assert os.listdir() == ["old.txt"]
+    assert Path("old.txt").read_text() == "precious"
+
+
+def test_a_closed_pipe_is_an_error(paritas):
+    def close_reader():
+        reader, writer = os.pipe()
+        os.close(reader)
+        os.dup2(writer, 1)
+
+    run = paritas("encode", CODE, stdin=lines(MESSAGES, ""), status=3, preexec_fn=close_reader)
+    assert "cannot write standard output" in run.stderr
+
+
+def test_a_killed_writer_leaves_the_old_file(program, llrs):
+    write("old.txt", "precious")
+    command = [program, "decode", CODE, "-o", "old.txt", "--report", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+        run.stdin.write(lines(llrs, " ").encode())
+        assert run.stdout.readline().startswith(b"frame,")
+        run.kill()
+    assert run.returncode == -signal.SIGKILL
+    assert Path("old.txt").read_text() == "precious"
+
+
+def test_output_keeps_links_and_permissions_and_spares_the_input(paritas, codewords):
+    Path(write("real.txt", "old")).chmod(0o600)
+    os.symlink("real.txt", "link.txt")
+    paritas("encode", CODE, "-i", write("in.txt", lines(MESSAGES, "")), "-o", "link.txt")
+    assert Path("real.txt").read_text() == lines(codewords, "")
+    assert Path("real.txt").stat().st_mode & 0o777 == 0o600
+    assert "twice" in paritas("encode", CODE, "-i", "in.txt", "-o", "./in.txt", status=2).stderr
