@@ -107,8 +107,10 @@ static ParitasStatus draw_to(FILE *output, const GnuplotJob *job, int format, Pa
         ready ? run_gnuplot(streams, error)
               : PT_FAIL(error, PARITAS_ERROR_SYSTEM, "cannot write a temporary file: %s",
                         strerror(errno));
-    if (status == PARITAS_OK && output)
+    if (status == PARITAS_OK && output) {
         copy_stream(streams[DRAWING], output);
+        fputs(format == TEXT ? "\n" : "", output);
+    }
     for (int i = 0; i < STREAMS; i++)
         if (streams[i])
             (void)fclose(streams[i]);

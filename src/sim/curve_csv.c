@@ -127,7 +127,9 @@ ParitasStatus pt_csv_read(char *text, const char *path, json_t *root, ParitasErr
     char *names[MAX_COLUMNS], *cells[MAX_COLUMNS];
     int columns = 0, number = 1;
     for (char *line; stored && (line = pt_sim_next_line(&text)); number++) {
-        if (line[*line == '"'] == '#') {
+        const char *start = line + (*line == '"');
+        // Among the rows, #N/A and the like are a spreadsheet's errors, not comments.
+        if (*start == '#' && !(columns && isupper((unsigned char)start[1]))) {
             stored = read_setting(line, root);
         } else if (!columns) {
             columns = read_names(line, names);

@@ -202,11 +202,12 @@ static void read_settings(json_t *root, ParitasCurve *curve) {
 }
 
 static bool find_sweep(const json_t *first_point, ParitasCurve *curve) {
-    const char *named = curve->simulated ? paritas_curve_setting(curve, "sweep") : NULL;
+    const char *named = paritas_curve_setting(curve, "sweep");
+    named = named && (curve->simulated || json_object_get(first_point, named)) ? named : NULL;
     for (int sweep = 0; sweep < PT_SWEEPS; sweep++) {
         const char *column = pt_sweep_columns[sweep];
         curve->sweep = (ParitasSweep)sweep;
-        if (named ? !strcmp(named, column) : json_is_number(json_object_get(first_point, column)))
+        if (named ? !strcmp(named, column) : json_object_get(first_point, column) != NULL)
             return true;
     }
     return false;

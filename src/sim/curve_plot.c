@@ -132,7 +132,8 @@ static ParitasStatus fill_panel(Figure *figure, size_t index, bool bits, Paritas
     return PARITAS_OK;
 }
 
-static ParitasStatus draw_figure(const ParitasPicture *picture, Figure *figure, ParitasError *error) {
+static ParitasStatus draw_figure(const ParitasPicture *picture, Figure *figure,
+                                 ParitasError *error) {
     PT_TRY(choose_axis(figure, error));
     for (size_t c = 0; c < figure->count; c++) {
         write_label(figure, c);

@@ -58,9 +58,13 @@ ParitasStatus pt_store_open(Store *store, const char *path, ParitasError *error)
     if (!(store->path = strdup(path)))
         return PT_OUT_OF_MEMORY(error);
     struct stat file;
-    if (stat(path, &file) != 0)
+    const bool exists = stat(path, &file) == 0;
+    PT_REQUIRE(!exists || S_ISREG(file.st_mode), error, "%s is not a plain file", path);
+    ParitasOutputFile *trial;
+    PT_TRY(paritas_output_file_open(path, &trial, error));
+    paritas_output_file_discard(trial);
+    if (!exists)
         return PARITAS_OK;
-    PT_REQUIRE(S_ISREG(file.st_mode), error, "%s is not a plain file", path);
     PT_TRY(lock(store, error));
     if (file.st_size == 0)
         return PARITAS_OK;

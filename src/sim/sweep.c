@@ -127,7 +127,7 @@ static ParitasStatus run_points(ParitasSimulation *simulation, ParitasError *err
 ParitasStatus paritas_simulation_run(ParitasSimulation *simulation, ParitasError *error) {
     if (paritas_cluster_rank(simulation->settings.cluster) != 0)
         return pt_scheduler_serve(simulation->scheduler, error);
-    // The first save finds out, before any work, whether the file can be written.
+    // The first save claims the file.
     ParitasStatus status = pt_store_save(&simulation->store, simulation->curve, error);
     if (status == PARITAS_OK)
         status = run_points(simulation, error);

@@ -1,0 +1,10 @@
+set_tests_properties(sim_counting PROPERTIES ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Oclgrind.cmake)
+paritas_test_on_oclgrind(sim_counting_oclgrind sim_counting "a_short*")
+
+include(${PROJECT_SOURCE_DIR}/cmake/Fuzz.cmake)
+set(parsers constellation.c curve.c curve_csv.c curve_json.c text.c)
+list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/src/sim/)
+paritas_fuzz(sim_tables ${CMAKE_CURRENT_LIST_DIR}/samples ${CMAKE_CURRENT_LIST_DIR}/fuzz_tables.c
+             ${parsers})
