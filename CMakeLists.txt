@@ -55,6 +55,7 @@ foreach(library paritas paritas_static)
 endforeach()
 
 add_subdirectory(cli)
+add_subdirectory(plugins/oai)
 
 if(PARITAS_TESTS)
   enable_testing()

@@ -8,6 +8,7 @@
 enum {
     PARITAS_NR_MAX_TBS = 1 << 21,
     PARITAS_NR_MAX_CODED_BITS = 1 << 22,
+    PARITAS_NR_MAX_CODE_BLOCKS = 550,      // of one transport block
     PARITAS_NR_MAX_BLOCK_BYTES = 8448 / 8, // K bits
     PARITAS_NR_MAX_BUFFER = 66 * 384,      // N values
 };
@@ -167,7 +168,7 @@ typedef struct ParitasNrResult {
     int32_t code_blocks;
     int32_t parity_failures, crc_failures, skipped; // code blocks
     int32_t iterations;                             // of all code blocks together
-    bool tb_crc;
+    bool tb_crc;                                    // tried once every block's CRC holds
     bool reserved[7];
 } ParitasNrResult;
 

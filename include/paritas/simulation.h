@@ -8,6 +8,7 @@
 
 #include "paritas/channel.h"
 #include "paritas/curve.h"
+#include "paritas/nr.h"
 
 // The ranks of an Open MPI job. The library is loaded, and MPI started, only by joining; MPI that
 // the program has started itself is left running. Use a cluster from the thread that joined.
@@ -68,6 +69,14 @@ PARITAS_API ParitasStatus paritas_simulation_create(const ParitasCode *code,
                                                     const ParitasSimulationSettings *settings,
                                                     ParitasSimulation **simulation,
                                                     ParitasError *error);
+// A frame is a transport block, sent up to `transmissions` times with rv in the order 0, 2, 3, 1.
+// It is an error if it is then lost or wrong. The default modulation is the format's, and "auto"
+// means the CPU. Its frames cannot be made again.
+PARITAS_API ParitasStatus paritas_nr_simulation_create(const ParitasNrFormat *format,
+                                                       int transmissions,
+                                                       const ParitasSimulationSettings *settings,
+                                                       ParitasSimulation **simulation,
+                                                       ParitasError *error);
 PARITAS_API void paritas_simulation_destroy(ParitasSimulation *simulation);
 
 // After `progress` has ended a run, another call goes on from there.

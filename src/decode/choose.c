@@ -63,7 +63,7 @@ ParitasStatus pt_choose_device(const ParitasCode *code, const ParitasDecoderSett
     const char *name = settings->device ? settings->device : getenv("PARITAS_DEVICE");
     *device = NULL;
     if (!name || !*name || strcmp(name, "auto") == 0) {
-        if (!settings->isa) // an instruction set names the CPU
+        if (code && !settings->isa) // an instruction set names the CPU
             *device = faster_gpu(code, settings, copies);
         return PARITAS_OK;
     }

@@ -23,7 +23,7 @@ void paritas_decoder_default_settings(ParitasDecoderSettings *settings) {
         .iterations = 25, .early_stop = true, .scale = NAN, .offset = NAN, .llr_step = 0.25};
 }
 
-static ParitasStatus check_settings(const ParitasDecoderSettings *s, ParitasError *error) {
+ParitasStatus pt_check_decoder_settings(const ParitasDecoderSettings *s, ParitasError *error) {
     PT_REQUIRE((unsigned)s->algorithm <= PARITAS_SUM_PRODUCT, error, "unknown algorithm");
     PT_REQUIRE((unsigned)s->precision <= PARITAS_PRECISION_FLOAT64, error, "unknown precision");
     PT_REQUIRE((unsigned)s->schedule <= PARITAS_FLOODING, error, "unknown schedule");
@@ -88,7 +88,7 @@ ParitasStatus paritas_decoder_create(const ParitasCode *code,
     ParitasDecoderSettings defaults;
     paritas_decoder_default_settings(&defaults);
     settings = settings ? settings : &defaults;
-    PT_TRY(check_settings(settings, error));
+    PT_TRY(pt_check_decoder_settings(settings, error));
 
     ParitasDecoder *created = calloc(1, sizeof *created);
     if (!created)

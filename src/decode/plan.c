@@ -92,8 +92,7 @@ static ParitasStatus find_leaves(Plan *plan, ParitasError *error) {
     return PARITAS_OK;
 }
 
-// Gives each row, whose block_row is set, its edges and its leaf.
-static void fill_rows(Plan *plan) {
+void pt_plan_fill_rows(Plan *plan) {
     const Graph *graph = &plan->code->graph;
     for (PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++) {
         row->first_edge = plan->edge_count;
@@ -141,7 +140,7 @@ ParitasStatus pt_plan_init(Plan *plan, const ParitasCode *code,
     PT_TRY(pt_tune_rows(plan, error));
     if (plan->textbook || settings->algorithm == PARITAS_SUM_PRODUCT)
         use_textbook_rule(plan);
-    fill_rows(plan);
+    pt_plan_fill_rows(plan);
     return PARITAS_OK;
 }
 

@@ -79,6 +79,8 @@ ParitasStatus pt_plan_init(Plan *plan, const ParitasCode *code,
                            const ParitasDecoderSettings *settings, Arithmetic arithmetic,
                            ParitasError *error);
 void pt_plan_free(Plan *plan);
+// The last step of pt_plan_init: gives each row, whose block_row is set, its edges and its leaf.
+void pt_plan_fill_rows(Plan *plan);
 const Plan *pt_decoder_plan(const ParitasDecoder *decoder);
 
 static inline bool pt_output_is_soft(ParitasOutput output) {

@@ -75,8 +75,8 @@ static ParitasStatus encode_message(ParitasNrEncoder *encoder, const ParitasNrBl
 
 static ParitasStatus send_message(ParitasNrEncoder *encoder, const ParitasNrBlock *block,
                                   uint8_t *coded, size_t offset, ParitasError *error) {
-    const Ring ring = pt_ring(block);
-    const int32_t rows = pt_nr_rows_reached(block, pt_ring_extent(&ring, block->coded_bits));
+    const Circle circle = pt_circle(block);
+    const int32_t rows = pt_nr_rows_reached(block, pt_circle_extent(&circle, block->coded_bits));
     PT_TRY(encode_message(encoder, block, rows, encoder->word, error));
     pt_rate_match(&encoder->matcher, block, encoder->word, coded, offset);
     return PARITAS_OK;

@@ -132,23 +132,23 @@ int32_t pt_nr_rows_reached(const ParitasNrBlock *block, int32_t extent) {
     return PT_MAX(PT_NR_CORE_ROWS, columns - pt_nr_message_columns(block));
 }
 
-Ring pt_ring(const ParitasNrBlock *block) {
+Circle pt_circle(const ParitasNrBlock *block) {
     const int32_t punctured = PT_NR_PUNCTURED_COLUMNS * block->lifting;
     const int32_t first = PT_MIN(block->bits - punctured, block->buffer_bits);
     const int32_t end = PT_MIN(pt_nr_message_bits(block) - punctured, block->buffer_bits);
     const int32_t k0 = start_position(block), length = block->buffer_bits - (end - first);
     const int32_t start = k0 < first ? k0 : PT_MAX(first, k0 - (end - first));
-    return (Ring){length, start % length, first, end - first};
+    return (Circle){length, start % length, first, end - first};
 }
 
-Span pt_ring_span(const Ring *ring, int32_t index, int32_t limit) {
-    const int32_t item = (ring->start + index) % ring->length;
-    if (item < ring->filler_at)
-        return (Span){item, PT_MIN(limit, ring->filler_at - item)};
-    return (Span){item + ring->filler, PT_MIN(limit, ring->length - item)};
+Span pt_circle_span(const Circle *circle, int32_t index, int32_t limit) {
+    const int32_t item = (circle->start + index) % circle->length;
+    if (item < circle->filler_at)
+        return (Span){item, PT_MIN(limit, circle->filler_at - item)};
+    return (Span){item + circle->filler, PT_MIN(limit, circle->length - item)};
 }
 
-int32_t pt_ring_extent(const Ring *ring, int32_t bits) {
-    const int32_t end = PT_MIN(ring->start + bits, ring->length);
-    return end > ring->filler_at ? end + ring->filler : end;
+int32_t pt_circle_extent(const Circle *circle, int32_t bits) {
+    const int32_t end = PT_MIN(circle->start + bits, circle->length);
+    return end > circle->filler_at ? end + circle->filler : end;
 }

@@ -40,12 +40,12 @@ ParitasNrBlock pt_nr_block_at(const ParitasNrGeometry *geometry, const ParitasNr
 
 // The circular buffer with its filler taken out. Bit i of a transmission, before interleaving, is
 // item (start + i) mod length.
-typedef struct Ring {
+typedef struct Circle {
     int32_t length, start;
     int32_t filler_at, filler; // items from `filler_at` on lie `filler` positions later
-} Ring;
+} Circle;
 
-Ring pt_ring(const ParitasNrBlock *block);
+Circle pt_circle(const ParitasNrBlock *block);
 
 // Consecutive positions of the buffer.
 typedef struct Span {
@@ -53,7 +53,7 @@ typedef struct Span {
 } Span;
 
 // The longest span, of at most `limit`, that starts with bit `index` of a transmission.
-Span pt_ring_span(const Ring *ring, int32_t index, int32_t limit);
+Span pt_circle_span(const Circle *circle, int32_t index, int32_t limit);
 
 // The position after the highest one that a transmission of `bits` reaches.
-int32_t pt_ring_extent(const Ring *ring, int32_t bits);
+int32_t pt_circle_extent(const Circle *circle, int32_t bits);

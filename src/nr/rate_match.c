@@ -18,10 +18,10 @@ void pt_rate_matcher_init(RateMatcher *matcher) {
     }
 }
 
-static void select_bits(const Ring *ring, const uint8_t *word, int32_t punctured, int32_t first,
+static void select_bits(const Circle *circle, const uint8_t *word, int32_t punctured, int32_t first,
                         int32_t count, uint8_t *to, size_t offset) {
     for (int32_t done = 0; done < count;) {
-        const Span span = pt_ring_span(ring, first + done, count - done);
+        const Span span = pt_circle_span(circle, first + done, count - done);
         pt_append_bits(to, offset + done, word, punctured + span.position, span.length);
         done += span.length;
     }
@@ -43,11 +43,11 @@ interleave(const RateMatcher *matcher, int qm, const uint8_t *rows, size_t bytes
 
 void pt_rate_match(const RateMatcher *matcher, const ParitasNrBlock *block, const uint8_t *word,
                    uint8_t *coded, size_t offset) {
-    const Ring ring = pt_ring(block);
+    const Circle circle = pt_circle(block);
     const int32_t qm = block->qm, symbols = block->coded_bits / qm;
     const int32_t punctured = PT_NR_PUNCTURED_COLUMNS * block->lifting;
     if (qm == 1) {
-        select_bits(&ring, word, punctured, 0, symbols, coded, offset);
+        select_bits(&circle, word, punctured, 0, symbols, coded, offset);
         return;
     }
     uint8_t rows[MAX_QM * ROW_BYTES], chunk[MAX_QM * ROW_BYTES];
@@ -55,7 +55,7 @@ void pt_rate_match(const RateMatcher *matcher, const ParitasNrBlock *block, cons
         const int32_t count = PT_MIN(CHUNK_SYMBOLS, symbols - first);
         const size_t bytes = pt_packed_bytes(count);
         for (int32_t row = 0; row < qm; row++)
-            select_bits(&ring, word, punctured, row * symbols + first, count,
+            select_bits(&circle, word, punctured, row * symbols + first, count,
                         rows + row * ROW_BYTES, 0);
         if (qm == 2)
             interleave(matcher, 2, rows, bytes, chunk);

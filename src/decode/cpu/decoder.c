@@ -26,7 +26,7 @@ struct CpuDecoder {
     size_t thread_bytes, memory_bytes;
 };
 
-static ParitasStatus find_isa(const char *name, Isa *isa, ParitasError *error) {
+ParitasStatus pt_find_isa(const char *name, Isa *isa, ParitasError *error) {
     *isa = pt_best_isa();
     if (!name)
         return PARITAS_OK;
@@ -64,7 +64,7 @@ static size_t frames_a_task(const Layout *layout) {
 static ParitasStatus start(CpuDecoder *decoder, ParitasDecoderInfo *info, ParitasError *error) {
     const Plan *plan = decoder->plan;
     Isa isa;
-    PT_TRY(find_isa(plan->settings.isa, &isa, error));
+    PT_TRY(pt_find_isa(plan->settings.isa, &isa, error));
     const int32_t widest = pt_best_group(plan, isa);
     // Without structure, a narrower group takes just as many vectors.
     for (int32_t frames = 1; frames < widest; frames *= plan->z == 1 ? widest : 2)

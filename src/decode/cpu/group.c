@@ -117,9 +117,16 @@ static void run_until_stopped(Group *group, const GroupLimits *limits) {
     for (; group->running && group->sweep.iteration < limits->iterations;
          group->sweep.iteration++) {
         iterate(&group->sweep);
-        record(group, group->running, decoded_frames(group));
-        pt_group_store(group, group->running);
-        PT_FOR_EACH_FRAME(f, group->running) {
+        const uint64_t decoded = decoded_frames(group);
+        const int32_t done = group->sweep.iteration + 1;
+        const bool all = done == limits->iterations || !limits->wants_a_look ||
+                         limits->wants_a_look(limits->context, done);
+        const uint64_t shown = all ? group->running : decoded;
+        if (!shown)
+            continue;
+        record(group, shown, decoded);
+        pt_group_store(group, shown);
+        PT_FOR_EACH_FRAME(f, shown) {
             if (limits->stop(limits->context, f, &group->results[f]))
                 group->running &= ~((uint64_t)1 << f);
         }

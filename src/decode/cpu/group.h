@@ -14,6 +14,9 @@ typedef struct GroupLimits {
     int32_t iterations;
     bool early_stop; // not read if there is a `stop`
     FrameStop *stop; // may be NULL
+    // If not NULL, `stop` is spared the frames that fail parity, unless this says otherwise or the
+    // iteration, counted from 1, is the last.
+    bool (*wants_a_look)(void *context, int32_t iteration);
     void *context;
 } GroupLimits;
 
@@ -21,6 +24,9 @@ typedef struct GroupLimits {
 // `frames`, in the formats that its plan's settings name.
 void pt_decode_group(const Layout *layout, void *memory, const ParitasBatch *batch,
                      const GroupLimits *limits);
+
+// NULL names the best that the processor has.
+ParitasStatus pt_find_isa(const char *name, Isa *isa, ParitasError *error);
 
 // The rest is for the files that implement it.
 

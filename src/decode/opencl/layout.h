@@ -33,6 +33,7 @@ typedef struct Layout {
     bool repeats;
     int word_bytes, frames_per_word;
     Homes homes;
+    const char *entry; // kernels in place of batch.cl, which also define outer_check; may be NULL
 } Layout;
 
 // `layout` starts zeroed. Free its arena after a failure too.

@@ -27,6 +27,7 @@ static void define_settings(FILE *out, const Layout *layout, const ParitasDevice
     define(out, "FLOODING", settings->schedule == PARITAS_FLOODING);
     define(out, "SYNDROMES", settings->syndromes);
     define(out, "SOFT_OUTPUT", pt_output_is_soft(settings->output));
+    define(out, "OUTER_CHECK", layout->entry != NULL);
     define(out, "COUNT_ERRORS", settings->count_errors);
     // Unrolling only lengthens the build for a CPU.
     fprintf(out, "#define UNROLL %s\n", device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll\")");
@@ -85,7 +86,7 @@ ParitasStatus pt_decoder_source(const Layout *layout, const Descriptor *descript
     fputs(descriptor ? pt_decoder_unrolled_source : pt_decoder_general_source, out);
     ParitasStatus status = descriptor ? pt_unroll(layout, descriptor, out, error) : PARITAS_OK;
     fputs(pt_decoder_set_source, out);
-    fputs(pt_decoder_batch_source, out);
+    fputs(layout->entry ? layout->entry : pt_decoder_batch_source, out);
     const bool failed = ferror(out);
     if ((fclose(out) != 0 || failed) && status == PARITAS_OK)
         status = PT_OUT_OF_MEMORY(error);

@@ -62,6 +62,11 @@ INLINE uint passing_frames(Group *group, uint frames, uint iteration) {
     return frames;
 }
 
+#if OUTER_CHECK
+// Tries `frames` by a test of the caller's own, and returns those of `parity` that pass it too.
+INLINE uint outer_check(Group *group, const Set *set, uint frames, uint parity);
+#endif
+
 // `textbook` says that offsets are in the units of the stored LLRs, not those of the words.
 INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop, bool textbook) {
     const LaneInput input = lane_input(group, set);
@@ -78,6 +83,12 @@ INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop
         iterate(group, &registers, ++iteration);
         const bool last = iteration == limit;
         verdicts.passed = passing_frames(group, early_stop || last ? active : 0, iteration);
+#if OUTER_CHECK
+        ONLY_IF(verdicts.passed || last) {
+            verdicts.passed =
+                outer_check(group, set, last ? active : verdicts.passed, verdicts.passed);
+        }
+#endif
         const uint done = active & (last ? active : verdicts.passed | verdicts.empty | verdicts.nan);
         ONLY_IF(done) {
             finish_frames(group, set, done, verdicts, iteration);

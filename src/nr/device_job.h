@@ -1,0 +1,29 @@
+// A code block, as the host writes it and the kernels read it. C and OpenCL C.
+#ifndef PARITAS_DEVICE_JOB_H
+#define PARITAS_DEVICE_JOB_H
+
+#define PT_BUFFER_VALUES (66 * 384)
+#define PT_CRC_POWERS 8448 // of x, for each CRC
+#define PT_NO_SOFT_BUFFER (-1)
+#define PT_RECOVERED_BY_ITEM 4
+
+// What the kernel found in a block's latest bits.
+#define PT_VERDICT_PARITY 1U
+#define PT_VERDICT_CRC 2U
+
+typedef struct DeviceJob {
+    int llrs, wide; // a distance in bytes from the first job; whether they are int16
+    int symbols, qm;
+    int circle_length, circle_start, circle_filler_at, circle_filler; // as in Circle
+    int known_first, known_end;                                       // the filler's positions
+    int length;                              // positions that the decoder reads
+    int soft_buffer, held, extent, halvings; // as in BlockJob
+    int heard;                               // starts at 0; set if any value is not 0
+    int shape;                               // a distance in words
+    int bits, crc_powers, iterations;        // `crc_powers` is an index, or negative without a CRC
+    int output;                              // a distance in bytes
+    // Not of this block: entry i names set i, one block or two of one shape that decode together.
+    int set_first, set_frames;
+} DeviceJob;
+
+#endif

@@ -1,0 +1,104 @@
+#include "nr/device_program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "decode/opencl/source.h"
+#include "nr/block_plan.h"
+#include "nr/device_job.h"
+
+extern const char pt_nr_slot_source[];
+
+static ParitasStatus build_kernels(DeviceProgram *program, Layout *layout, ParitasError *error) {
+    const ParitasDeviceInfo *info = paritas_device_info(program->device);
+    char *text = NULL;
+    layout->entry = pt_nr_slot_source;
+    PT_TRY(pt_decoder_source(layout, NULL, info, &text, error));
+    // No more registers than a group of 384 can have.
+    const ParitasKernelSource source = {
+        .text = text, .options = info->nvidia_capability ? "-w -cl-nv-maxrregcount=168" : "-w"};
+    ParitasStatus status =
+        paritas_kernel_create(program->device, &source, "recover", &program->recover, NULL, error);
+    if (status == PARITAS_OK)
+        status = paritas_kernel_create(program->device, &source, "decode_blocks", &program->decode,
+                                       NULL, error);
+    free(text);
+    return status;
+}
+
+static ParitasStatus describe(DeviceProgram *program, const BlockShape *shape, Layout *layout,
+                              FILE *words, ParitasError *error) {
+    BlockPlan plan;
+    Descriptor descriptor;
+    pt_block_plan_init(&plan, shape, PT_FP16);
+    plan.plan.settings.llr_type = PARITAS_LLR_FLOAT16;
+    PT_TRY(pt_gpu_layout_init(layout, &plan.plan, paritas_device_info(program->device), error));
+    PT_TRY(pt_descriptor(layout, &descriptor, error));
+    program->shape_at[shape->base_graph - 1][shape->lifting][shape->rows] =
+        (int32_t)(ftell(words) / (long)sizeof *descriptor.words);
+    fwrite(descriptor.words, sizeof *descriptor.words, descriptor.count, words);
+    const Shape *made = &layout->shape;
+    program->lanes = PT_MAX(program->lanes, made->lanes);
+    program->local_words = PT_MAX(program->local_words, made->local_words);
+    program->far_words = PT_MAX(program->far_words, made->state_words - made->local_words + 1);
+    return program->decode ? PARITAS_OK : build_kernels(program, layout, error);
+}
+
+// The largest shape comes first, and has rows of every degree for the kernels to be built with.
+static ParitasStatus describe_all(DeviceProgram *program, FILE *words, ParitasError *error) {
+    for (int32_t graph = 1; graph <= 2; graph++)
+        for (int32_t z = PT_NR_MAX_LIFTING; z > 0; z--)
+            for (BlockShape shape = pt_largest_shape(graph, z);
+                 pt_nr_shift_set(z) >= 0 && shape.rows >= PT_NR_CORE_ROWS; shape.rows--) {
+                Layout layout = {0};
+                const ParitasStatus status = describe(program, &shape, &layout, words, error);
+                pt_arena_free(&layout.arena);
+                PT_TRY(status);
+            }
+    return PARITAS_OK;
+}
+
+static ParitasStatus upload(ParitasDevice *device, const void *host, size_t bytes,
+                            ParitasClMem *buffer, ParitasError *error) {
+    PT_TRY(paritas_buffer_create(device, bytes, buffer, error));
+    return paritas_buffer_write(device, *buffer, 0, host, bytes, error);
+}
+
+static ParitasStatus upload_shapes(DeviceProgram *program, ParitasError *error) {
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *words = open_memstream(&text, &bytes);
+    if (!words)
+        return PT_OUT_OF_MEMORY(error);
+    ParitasStatus status = describe_all(program, words, error);
+    const bool failed = ferror(words);
+    if ((fclose(words) != 0 || failed) && status == PARITAS_OK)
+        status = PT_OUT_OF_MEMORY(error);
+    if (status == PARITAS_OK)
+        status = upload(program->device, text, bytes, &program->shapes, error);
+    free(text);
+    return status;
+}
+
+ParitasStatus pt_device_program_init(DeviceProgram *program, const EngineContext *context,
+                                     ParitasError *error) {
+    program->device = context->info.opencl_device;
+    PT_TRY(upload_shapes(program, error));
+    uint32_t powers[PT_COUNT(context->crcs.of)][PT_CRC_POWERS];
+    for (size_t crc = 0; crc < PT_COUNT(powers); crc++) {
+        const uint32_t polynomial = context->crcs.of[crc].polynomial;
+        powers[crc][0] = polynomial;
+        for (int n = 1; n < PT_CRC_POWERS; n++)
+            powers[crc][n] = pt_crc_times_x(polynomial, powers[crc][n - 1]);
+    }
+    return upload(program->device, powers, sizeof powers, &program->crc_powers, error);
+}
+
+void pt_device_program_free(DeviceProgram *program) {
+    paritas_kernel_destroy(program->recover);
+    paritas_kernel_destroy(program->decode);
+    paritas_buffer_destroy(program->device, program->shapes);
+    paritas_buffer_destroy(program->device, program->crc_powers);
+}

@@ -1,0 +1,20 @@
+// What an OpenCL device needs for any code block, all made beforehand.
+#pragma once
+
+#include "code/code.h"
+#include "nr/engine.h"
+
+enum { PT_NR_MAX_ROWS = 46 };
+
+typedef struct DeviceProgram {
+    ParitasDevice *device;
+    ParitasKernel *recover, *decode;
+    ParitasClMem shapes, crc_powers;
+    int32_t shape_at[2][PT_NR_MAX_LIFTING + 1][PT_NR_MAX_ROWS + 1]; // by graph, lifting and rows
+    uint32_t lanes, local_words, far_words;                         // the most of any shape
+} DeviceProgram;
+
+// `program` starts zeroed. Free it after a failure too.
+ParitasStatus pt_device_program_init(DeviceProgram *program, const EngineContext *context,
+                                     ParitasError *error);
+void pt_device_program_free(DeviceProgram *program);

@@ -1,0 +1,43 @@
+// What decodes the code blocks of a slot: rate recovery, combining, LDPC and each block's CRC.
+#pragma once
+
+#include "nr/crc.h"
+#include "nr/geometry.h"
+
+enum { PT_NOT_ON_DEVICE = -1 };
+
+// A checked code block, whose iteration limit is set.
+typedef struct BlockJob {
+    ParitasNrBlockReception io;
+    int32_t held;         // positions of the soft buffer that count; later ones may be stale
+    int32_t halvings;     // of those values, before the new ones are added
+    int32_t device_block; // the soft buffer among the device's, in place of `io.soft`
+    float step;           // the LLR of one unit
+} BlockJob;
+
+typedef struct Engine Engine;
+struct Engine {
+    // The results and bits of the jobs are there once both have returned. `wait` may be NULL.
+    ParitasStatus (*submit)(Engine *engine, BlockJob *jobs, size_t count, ParitasError *error);
+    ParitasStatus (*wait)(Engine *engine, ParitasError *error);
+    void (*destroy)(Engine *engine);
+    ParitasClMem soft_buffers; // `max_harq_blocks` of them, if this engine combines on a device
+};
+
+typedef struct EngineContext {
+    ParitasNrSettings settings;
+    ParitasDecoderInfo info; // has the device; an engine fills in the rest
+    Crcs crcs;
+} EngineContext;
+
+// The context outlives the engine. If `engine` is set, it must be destroyed even after a failure.
+typedef ParitasStatus EngineCreate(EngineContext *context, Engine **engine, ParitasError *error);
+EngineCreate pt_cpu_engine_create, pt_opencl_engine_create;
+// For any settings, through ordinary decoders.
+EngineCreate pt_general_engine_create;
+
+// Sets `parity`, `crc` and `passed` from the job's bits.
+void pt_judge_block(BlockJob *job, const Crcs *crcs, bool parity);
+void pt_report_nothing_received(BlockJob *job);
+// Asks the host, and if it agrees, finishes the job.
+bool pt_abandon_block(BlockJob *job);

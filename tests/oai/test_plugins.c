@@ -1,0 +1,348 @@
+// Both plug-ins, through dlopen, called as OpenAirInterface calls them.
+#include <dlfcn.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "oai/layout_2024.h"
+#include "oai/layout_2025.h"
+#include "support/nr_link.h"
+#include "support/nr_model.h"
+#include "support/test.h"
+
+enum { WORD = 68 * 384, LIMIT = 8, MAX_TASKS = 64 };
+
+static void *plugins[2]; // 2024 and 2025
+static uint64_t seed = 1;
+static atomic_int crc_calls;
+
+static int32_t call(void *plugin, const char *name) {
+    return ((int32_t(*)(void))dlsym(plugin, name))();
+}
+
+// One segment as a modem hands it over: a CRC24B, then filler.
+typedef struct Segment {
+    int graph, z, label, columns, bits;
+    uint8_t packed[1056], word[WORD];
+    int8_t llrs[WORD];
+} Segment;
+
+static int check_crc(uint8_t *bytes, uint32_t count, uint8_t type) {
+    uint8_t bits[8448], wanted[8448];
+    crc_calls++;
+    paritas_unpack_bits(bytes, count, 1, bits);
+    memcpy(wanted, bits, count);
+    model_append_crc(wanted, (int)count - 24, 0x1800063, 24);
+    return type == 1 && memcmp(bits, wanted, count) == 0;
+}
+
+static Segment *make_segment(int graph, int z, int label, int columns, int filler) {
+    Segment *s = calloc(1, sizeof *s);
+    const int k = (graph == 1 ? 22 : 10) * z;
+    *s = (Segment){graph, z, label, columns, .bits = k - filler};
+    for (int i = 0; i < s->bits - 24; i++)
+        s->word[i] = test_random(&seed) & 1;
+    model_append_crc(s->word, s->bits - 24, 0x1800063, 24);
+    paritas_pack_bits(s->word, k, 1, s->packed);
+    char name[32];
+    snprintf(name, sizeof name, "nr_bg%d_z%d", graph, z);
+    ParitasCode *code = NULL;
+    ParitasEncoder *encoder = NULL;
+    uint8_t word[WORD / 8];
+    assert_ok(paritas_code_open(name, NULL, &code, &test_error));
+    assert_ok(paritas_encoder_create(code, &encoder, &test_error));
+    paritas_encode_words(encoder, s->packed, 1, word);
+    paritas_unpack_bits(word, paritas_code_info(code)->columns, 1, s->word);
+    paritas_encoder_destroy(encoder);
+    paritas_code_destroy(code);
+    return s;
+}
+
+static void add_noise(Segment *s, double amplitude, double sigma) {
+    for (int i = 2 * s->z; i < s->columns * s->z; i++) {
+        const double llr = amplitude * (1 - 2 * s->word[i] + sigma * test_gaussian(&seed));
+        const bool filler = i >= s->bits && i < (s->graph == 1 ? 22 : 10) * s->z;
+        s->llrs[i] = (int8_t)(filler ? 127 : fmax(-128, fmin(127, round(llr))));
+    }
+}
+
+static int32_t decode(int year, const Segment *s, int mode, OaiCheckCrc *crc, uint8_t *output,
+                      OaiAbort *abort) {
+    void *function = dlsym(plugins[year], "LDPCdecoder");
+    if (year == 0)
+        return ((OaiDecoder2024 *)function)(
+            &(OaiDecoding2024){s->graph, s->z, s->label, {0}, LIMIT, s->bits, mode, 1, crc}, 0, 0,
+            0, s->llrs, output, NULL, abort);
+    return ((OaiDecoder2025 *)function)(
+        &(OaiDecoding2025){s->graph, s->z, s->label, LIMIT, s->bits, mode, 1, crc}, s->llrs, output,
+        NULL, abort);
+}
+
+static bool means_success(int year, int32_t result) {
+    return result >= 0 && result < LIMIT + (year == 0);
+}
+
+static void every_rate_mode_and_scale_decodes(void **state) {
+    (void)state;
+    static const int CASES[][5] = {{1, 384, 13, 68, 0}, {1, 208, 23, 35, 96}, {1, 320, 89, 27, 0},
+                                   {2, 7, 15, 52, 30},  {2, 64, 13, 32, 64},  {2, 384, 23, 17, 0}};
+    for (size_t i = 0; i < 2 * PT_COUNT(CASES); i++) {
+        const int *c = CASES[i / 2], year = (int)(i % 2), length = c[1] * c[3];
+        Segment *s = make_segment(c[0], c[1], c[2], c[3], c[4]);
+        for (int mode = 0; mode < 3; mode++) {
+            uint8_t *output = malloc(mode ? length : (length + 7) / 8), bits[WORD];
+            OaiAbort abort = {PTHREAD_MUTEX_INITIALIZER, false};
+            add_noise(s, (double[]){3, 20, 100}[mode], c[3] > 30 ? 0.55 : 0.36);
+            crc_calls = 0;
+            assert_true(means_success(
+                year, decode(year, s, mode, mode == 1 ? NULL : check_crc, output, &abort)));
+            assert_true(!abort.failed && (crc_calls > 0) == (mode != 1));
+            paritas_unpack_bits(output, length, 1, bits);
+            assert_memory_equal(mode ? output : bits, s->word, length);
+            free(output);
+        }
+        free(s);
+    }
+}
+
+static void failure_and_abort_follow_each_version(void **state) {
+    (void)state;
+    Segment *s = make_segment(2, 64, 15, 52, 0);
+    uint8_t output[WORD];
+    for (int year = 0; year < 2; year++) {
+        OaiAbort abort = {PTHREAD_MUTEX_INITIALIZER, false};
+        add_noise(s, 1, 20);
+        crc_calls = 0;
+        assert_int_equal(decode(year, s, 0, check_crc, output, &abort), year ? LIMIT : LIMIT + 1);
+        assert_true(abort.failed && crc_calls >= 1 && crc_calls <= LIMIT - 2);
+        add_noise(s, 20, 0.1);
+        assert_int_equal(decode(year, s, 0, check_crc, output, &abort), year ? LIMIT : LIMIT + 2);
+        assert_int_equal(decode(year, s, 0, check_crc, output, NULL), year ? 0 : 1);
+        add_noise(s, 0, 0);
+        assert_false(means_success(year, decode(year, s, 0, check_crc, output, NULL)));
+        assert_false(means_success(year, decode(year, s, 0, NULL, output, NULL)));
+    }
+    free(s);
+}
+
+static void bad_parameters_are_failures(void **state) {
+    (void)state;
+    Segment *s = make_segment(1, 32, 13, 68, 0);
+    add_noise(s, 20, 0.1);
+    uint8_t output[WORD];
+    for (int year = 0; year < 2; year++) {
+        int *fields[] = {&s->graph, &s->z, &s->z, &s->z, &s->label, &s->bits, &s->bits};
+        const int values[] = {3, 0, 17, 60000, 15, -8, 9000};
+        for (size_t i = 0; i < PT_COUNT(fields); i++) {
+            const int good = *fields[i];
+            *fields[i] = values[i];
+            assert_true(decode(year, s, 0, check_crc, output, NULL) >= LIMIT + (year == 0));
+            *fields[i] = good;
+        }
+        assert_false(means_success(year, decode(year, s, 3, NULL, output, NULL)));
+        assert_false(means_success(year, decode(year, s, 0, NULL, NULL, NULL)));
+    }
+    const OaiEncoding2025 wrong = {.segments = 1, .bits = 704, .lifting = 17, .base_graph = 1};
+    OaiEncoder2025 *encode = (OaiEncoder2025 *)dlsym(plugins[1], "LDPCencoder");
+    assert_int_equal(encode((uint8_t *[]){s->packed}, output, &wrong), -1);
+    free(s);
+}
+
+static void encoders_take_groups_of_eight(void **state) {
+    (void)state;
+    enum { COUNT = 11, Z = 30, LENGTH = 66 * Z };
+    Segment *s[COUNT];
+    uint8_t *inputs[COUNT], *outputs[COUNT], woven[LENGTH];
+    for (int i = 0; i < COUNT; i++) {
+        s[i] = make_segment(1, Z, 13, 68, 0);
+        inputs[i] = s[i]->packed;
+        outputs[i] = malloc(LENGTH);
+    }
+    for (uint32_t group = 0; group < 3; group++) {
+        const OaiEncoding2024 old = {COUNT, group, .lifting = Z, .base_graph = 1, .bits = 22 * Z};
+        const OaiEncoding2025 new = {COUNT, 8 * group, .bits = 22 * Z, .lifting = Z,
+                                     .base_graph = 1};
+        assert_int_equal(
+            ((OaiEncoder2024 *)dlsym(plugins[0], "LDPCencoder"))(inputs, outputs, &old), 0);
+        assert_int_equal(((OaiEncoder2025 *)dlsym(plugins[1], "LDPCencoder"))(inputs, woven, &new),
+                         0);
+        for (uint32_t i = 8 * group; i < PT_MIN(8 * group + 8, COUNT); i++) {
+            assert_memory_equal(outputs[i], s[i]->word + 2 * Z, LENGTH);
+            for (int bit = 0; bit < LENGTH; bit++)
+                assert_int_equal(woven[bit] >> i % 8 & 1, outputs[i][bit]);
+            free(outputs[i]), free(s[i]);
+        }
+    }
+}
+
+static void *decode_often(void *segment) {
+    const Segment *s = segment;
+    uint8_t output[WORD];
+    for (int i = 0; i < 6; i++)
+        if (!means_success(i % 2, decode(i % 2, s, 0, NULL, output, NULL)) ||
+            memcmp(output, s->packed, s->bits / 8) != 0)
+            return NULL;
+    return segment;
+}
+
+static void many_threads_decode_at_once(void **state) {
+    (void)state;
+    pthread_t threads[12];
+    for (size_t i = 0; i < PT_COUNT(threads); i++) {
+        Segment *s = make_segment(1 + (int)i % 2, 32 << i % 4, 13, i % 2 ? 32 : 68, 0);
+        add_noise(s, 16, 0.6);
+        assert_int_equal(pthread_create(&threads[i], NULL, decode_often, s), 0);
+    }
+    for (size_t i = 0; i < PT_COUNT(threads); i++) {
+        void *segment = NULL;
+        pthread_join(threads[i], &segment);
+        assert_non_null(segment);
+        free(segment);
+    }
+}
+
+typedef struct HostPool {
+    int count;
+    OaiTask tasks[MAX_TASKS];
+    pthread_t threads[MAX_TASKS];
+} HostPool;
+
+static void *run_task(void *task) {
+    ((OaiTask *)task)->function(((OaiTask *)task)->argument);
+    return NULL;
+}
+
+OAI_EXPORT void pushTpool(HostPool *pool, OaiTask task) {
+    pool->tasks[pool->count] = task;
+    pthread_create(&pool->threads[pool->count], NULL, run_task, &pool->tasks[pool->count]);
+    pool->count++;
+}
+
+// Six code blocks of K' = 8448 bits; the last two have one symbol more.
+enum { BLOCKS = 6, TBS = BLOCKS * 8424 - 24, SHORT = 10800, CODED = BLOCKS * SHORT + 12 };
+static const ParitasNrFormat FORMAT = {TBS, CODED, 0.78, .qm = 6, .layers = 1, .tbs_lbrm = 80000};
+
+static void check_sent_slot(const Transfer *transfer, uint8_t (*blocks)[1056]) {
+    static OaiSentSegment segments[BLOCKS];
+    uint8_t output[(CODED + 7) / 8] = {0}, payload[TBS], wanted[CODED];
+    for (int r = 0; r < BLOCKS; r++)
+        segments[r] = (OaiSentSegment){SHORT + 6 * (r >= 4), .bits = blocks[r]};
+    OaiSentBlock block = {.qm = 6,
+                          0,
+                          1,
+                          1,
+                          transfer->format.rv,
+                          CODED,
+                          80000,
+                          TBS,
+                          22,
+                          8448,
+                          384,
+                          0,
+                          BLOCKS,
+                          segments,
+                          output};
+    OaiSlotEncoder *encode = (OaiSlotEncoder *)dlsym(plugins[1], "nrLDPC_coding_encoder");
+    assert_int_equal(encode(&(OaiSentSlot){.block_count = 1, .blocks = &block}), 0);
+    paritas_unpack_bits(transfer->sent, TBS, 1, payload);
+    model_encode(&transfer->format, payload, wanted);
+    for (int i = 0; i < CODED; i++)
+        assert_int_equal(output[i / 8] >> i % 8 & 1, wanted[i]);
+    block.lifting = 352;
+    assert_int_equal(encode(&(OaiSentSlot){.block_count = 1, .blocks = &block}), -1);
+}
+
+static void a_slot_combines_in_the_hosts_buffers(void **state) {
+    (void)state;
+    static int16_t soft[BLOCKS][WORD];
+    static uint8_t bits[BLOCKS][1056];
+    static OaiReceivedSegment segments[BLOCKS];
+    memset(soft, 0x55, sizeof soft);
+    bool clear[BLOCKS] = {true, true, true, true, true, true};
+    Transfer transfer = transfer_start(FORMAT, &seed);
+    OaiSlotDecoder *decode_slot = (OaiSlotDecoder *)dlsym(plugins[1], "nrLDPC_coding_decoder");
+    for (int round = 0; round < 2; round++) {
+        transfer.format.rv = 2 * round;
+        transfer_send(&transfer, -1, 300, PARITAS_LLR_INT16, &seed);
+        for (int r = 0; r < BLOCKS; r++)
+            segments[r] = (OaiReceivedSegment){SHORT + 6 * (r >= 4),
+                                               13,
+                                               (int16_t *)transfer.llrs + r * SHORT + 6 * (r == 5),
+                                               soft[r],
+                                               &clear[r],
+                                               .bits = bits[r]};
+        uint32_t passed[2] = {99, 99};
+        OaiAbort abort = {PTHREAD_MUTEX_INITIALIZER, false};
+        OaiReceivedBlock blocks[2] = {{.segments_passed = &passed[0], .tbs = 7},
+                                      {0, &passed[1], 0, 6, 0, 1, 1, 2 * round, 20, &abort, CODED,
+                                       80000, TBS, 8448, 384, 0, BLOCKS, segments}};
+        HostPool pool = {0};
+        // The first round also has a transport block that makes no sense.
+        const OaiReceivedSlot slot = {0, 0, 2 - round, &pool, blocks + round};
+        assert_int_equal(decode_slot(&slot), round - 1);
+        assert_int_equal(pool.count, strcmp(getenv("PARITAS_DEVICE"), "cpu") == 0);
+        for (int i = 0; i < pool.count; i++)
+            pthread_join(pool.threads[i], NULL);
+        assert_int_equal(passed[1], round * BLOCKS);
+        assert_true(abort.failed == !round && segments[3].passed == round && !clear[3]);
+        assert_int_equal(soft[5][66 * 384 - 1], 0);
+    }
+    for (int r = 0; r < BLOCKS; r++)
+        assert_memory_equal(bits[r], transfer.sent + r * 1053, r < 5 ? 1053 : 1050);
+    check_sent_slot(&transfer, bits);
+    transfer_free(&transfer);
+}
+
+static void only_the_abi_is_exported_and_other_versions_are_refused(void **state) {
+    (void)state;
+    static const char *const HOSTS[] = {
+        "Branch: develop Abrev. Hash: 883724b977 Date: Tue Mar 26 13:42:55 2024 +0000",
+        "Branch: HEAD Abrev. Hash: d372aa1b50 Date: Thu Sep 4 16:36:42 2025 +0000"};
+    for (int year = 0; year < 2; year++) {
+        int (*check)(const char *, char **) =
+            (int (*)(const char *, char **))dlsym(plugins[year], "ldpc_checkbuildver");
+        char *version = NULL;
+        assert_int_equal(check(HOSTS[year], &version), 0);
+        assert_string_equal(version, paritas_version());
+        assert_int_equal(check(HOSTS[1 - year], &version), -1);
+        assert_int_equal(check("Branch:  Abrev. Hash:  Date: ", &version), 0);
+        assert_null(dlsym(plugins[year], "paritas_nr_decode"));
+        assert_null(dlsym(plugins[year], "oai_start"));
+    }
+    assert_null(dlsym(plugins[0], "nrLDPC_coding_init"));
+}
+
+static int run_on(const char *device) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_rate_mode_and_scale_decodes),
+        cmocka_unit_test(failure_and_abort_follow_each_version),
+        cmocka_unit_test(bad_parameters_are_failures),
+        cmocka_unit_test(encoders_take_groups_of_eight),
+        cmocka_unit_test(many_threads_decode_at_once),
+        cmocka_unit_test(a_slot_combines_in_the_hosts_buffers),
+        cmocka_unit_test(only_the_abi_is_exported_and_other_versions_are_refused),
+    };
+    setenv("PARITAS_DEVICE", device, true);
+    if (call(plugins[0], "LDPCinit") || call(plugins[1], "nrLDPC_coding_init") ||
+        call(plugins[1], "LDPCinit"))
+        return 1;
+    const int failures = cmocka_run_group_tests_name(device, tests, NULL, NULL);
+    return failures + call(plugins[0], "LDPCshutdown") + call(plugins[1], "nrLDPC_coding_shutdown");
+}
+
+int main(void) {
+    plugins[0] =
+        dlopen(PLUGIN_FOLDER "/libldpc_paritas_2024.so", RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE);
+    plugins[1] =
+        dlopen(PLUGIN_FOLDER "/libldpc_paritas_2025.so", RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE);
+    if (!plugins[0] || !plugins[1])
+        return 1;
+    setenv("PARITAS_DEVICE", "no such device", true);
+    if (call(plugins[0], "LDPCinit") == 0)
+        return 1;
+    const char *opencl = getenv("PARITAS_TEST_DEVICE");
+    return run_on("cpu") + run_on(opencl ? opencl : "opencl") != 0;
+}
