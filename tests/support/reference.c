@@ -158,7 +158,8 @@ static void update_row(Reference *r, const PlanRow *row) {
         for (int32_t e = 0; e < row->degree; e++) {
             const double message = rule(r, row, e);
             after[e * z + lane] = rounded(r, r->values[e] + message);
-            r->messages[(row->first_edge + e) * z + lane] = message;
+            r->messages[(row->first_edge + e) * z + lane] =
+                plan->arithmetic == PT_INT8 ? after[e * z + lane] - r->values[e] : message;
         }
     }
     for (int32_t e = 0; e < row->degree; e++) {

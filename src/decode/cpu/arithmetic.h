@@ -8,7 +8,7 @@ enum {
     PT_INT8_STEPS = 6, // to one LLR, after the gain
     PT_INT8_KNOWN = 127,
     PT_INT8_TABLE = 64, // entries in a rule; a larger minimum reads the last
-    PT_INT8_CAP = 44,   // of a message
+    PT_INT8_KNEE = 31,  // above it, a weight takes off no more, as in sum-product
 };
 
 // Far enough apart that no column's messages outvote a known bit, and that no sum overflows.
@@ -22,9 +22,11 @@ enum {
 // What an int8 row sends when the minimum is `minimum`. A textbook offset comes off afterwards.
 static inline int8_t pt_int8_rule(const Plan *plan, const PlanRow *row, int minimum) {
     const float offset = plan->textbook ? 0 : row->offset * PT_INT8_STEPS;
-    const float message = row->weight * (float)minimum - offset + 0.5F;
-    const float capped = PT_MIN(message, (float)PT_INT8_CAP);
-    return (int8_t)(minimum == 0 ? 0 : PT_MAX(capped, 0));
+    const int weighted = plan->textbook ? minimum : PT_MIN(minimum, PT_INT8_KNEE);
+    const float message =
+        row->weight * (float)weighted + (float)(minimum - weighted) - offset + 0.5F;
+    const float capped = PT_MIN(message, (float)minimum);
+    return (int8_t)PT_MAX(capped, 0);
 }
 
 // Sum-product and textbook float min-sum work in the caller's units.

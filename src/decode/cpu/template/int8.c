@@ -81,7 +81,8 @@ INLINE void reply(const Checks *checks, int32_t edge, Bytes value, const Replies
         choose_if_equal(magnitude(value), replies->least, replies->to_least, replies->to_others),
         value);
     const Bytes posterior = add_saturated(value, message);
-    checks->messages[edge] = message;
+    // What saturation cut off was never added, and must not be taken away next time.
+    checks->messages[edge] = (Bytes)((UnsignedBytes)posterior - (UnsignedBytes)value);
     write_posterior(checks, edge, posterior);
 }
 
