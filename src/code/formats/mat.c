@@ -6,10 +6,10 @@
 #include "code/formats/formats.h"
 #include "paritas/file.h"
 
-#define FUNCTIONS(X)                                                                            \
-    X(Mat_Open)                                                                                 \
-    X(Mat_Close) X(Mat_VarReadNextInfo) X(Mat_VarReadInfo) X(Mat_VarReadDataAll) X(Mat_VarFree) \
-        X(Mat_SizeOf)
+#define FUNCTIONS(X) \
+    X(Mat_Open)      \
+    X(Mat_Close)     \
+    X(Mat_VarReadNextInfo) X(Mat_VarReadInfo) X(Mat_VarReadDataAll) X(Mat_VarFree) X(Mat_SizeOf)
 
 typedef struct Matio {
     FUNCTIONS(PT_FUNCTION_POINTER)

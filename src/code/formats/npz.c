@@ -5,10 +5,11 @@
 #include "base/library.h"
 #include "code/formats/npy.h"
 
-#define FUNCTIONS(X)                                                                      \
-    X(zip_open)                                                                           \
-    X(zip_discard) X(zip_get_num_entries) X(zip_get_name) X(zip_name_locate) X(zip_fopen) \
-        X(zip_fread) X(zip_fclose)
+#define FUNCTIONS(X)       \
+    X(zip_open)            \
+    X(zip_discard)         \
+    X(zip_get_num_entries) \
+    X(zip_get_name) X(zip_name_locate) X(zip_fopen) X(zip_fread) X(zip_fclose)
 
 typedef struct ZipFunctions {
     FUNCTIONS(PT_FUNCTION_POINTER)
