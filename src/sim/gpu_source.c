@@ -15,6 +15,7 @@ _Static_assert((int)LISTED_FAILURES == (int)PARITAS_MAX_FAILED_FRAMES &&
 // A batch on a GPU has enough bundles to hide the encoder's latency, and enough LLRs to hide the
 // launches. Its bundles are one dimension of a launch, which some drivers limit to 65535.
 enum { BUNDLES_PER_UNIT = 8, BATCH_LLRS = 1 << 28, MAX_BATCH_FRAMES = 1 << 20 };
+enum { MAX_JOB_BATCHES = 256 };
 static const uint64_t MAX_LLR_BYTES = 1ULL << 31;
 
 typedef struct GpuSource {
@@ -192,6 +193,7 @@ static ParitasStatus allocate(GpuSource *gpu, ParitasError *error) {
     GpuKit *kit = &gpu->kit;
     const ParitasDecoderInfo *info = paritas_decoder_info(gpu->decoder);
     const size_t frames = PT_ROUND_UP(gpu->capacity, PT_BUNDLE_FRAMES);
+    const size_t outcome_bytes = gpu->source.max_job_frames * sizeof(Outcome);
     PT_TRY(pt_gpu_encoder_init(&gpu->encoder, kit, gpu->code, frames / PT_BUNDLE_FRAMES, error));
     PT_TRY(pt_kit_buffer(kit, gpu->channel->points,
                          2 * sizeof(float) << gpu->channel->alphabet.axis_bits, &gpu->points,
@@ -200,10 +202,10 @@ static ParitasStatus allocate(GpuSource *gpu, ParitasError *error) {
     PT_TRY(pt_kit_buffer(kit, NULL, frames * info->output_bytes, &gpu->decoded, error));
     PT_TRY(pt_kit_buffer(kit, NULL, frames * sizeof(ParitasFrameResult), &gpu->results, error));
     PT_TRY(pt_kit_buffer(kit, NULL, frames * sizeof(uint32_t), &gpu->bit_errors, error));
-    PT_TRY(pt_kit_buffer(kit, NULL, PT_MAX_JOB_FRAMES * sizeof(Outcome), &gpu->outcomes, error));
+    PT_TRY(pt_kit_buffer(kit, NULL, outcome_bytes, &gpu->outcomes, error));
     PT_TRY(pt_kit_buffer(kit, NULL, counter_bytes(gpu), &gpu->counters, error));
     gpu->host_counters = malloc(counter_bytes(gpu));
-    gpu->host_outcomes = malloc(PT_MAX_JOB_FRAMES * sizeof(Outcome));
+    gpu->host_outcomes = malloc(outcome_bytes);
     return gpu->host_counters && gpu->host_outcomes ? PARITAS_OK : PT_OUT_OF_MEMORY(error);
 }
 
@@ -228,6 +230,7 @@ ParitasStatus pt_gpu_source_create(const SourceRequest *request, Source **source
     gpu->capacity = choose_capacity(gpu, settings.expected_frames);
     gpu->source.batch_frames =
         PT_MIN(paritas_decoder_info(gpu->decoder)->batch_frames, gpu->capacity);
+    gpu->source.max_job_frames = PT_MIN(MAX_JOB_BATCHES * gpu->capacity, PT_MAX_JOB_FRAMES);
     PT_TRY(allocate(gpu, error));
     const char *sender = gpu->channel->path == PATH_SYMBOLS ? "send_symbols" : "send_bits";
     PT_TRY(pt_kit_kernel(&gpu->kit, sender, &gpu->send, error));

@@ -25,17 +25,21 @@ typedef struct Ticket {
     Tally *tally; // follows the ticket in its allocation
 } Ticket;
 
+typedef struct JobSizes {
+    uint64_t batch, most;
+} JobSizes;
+
 typedef struct Rank {
     Ticket *waiting[JOBS_PER_RANK]; // oldest first; NULL for work that has been dropped
     int waiting_count;
-    uint64_t batch_frames;
+    JobSizes sizes;
     uint64_t last_frames; // of its last job for this goal; 0 before the first
     double last_seconds;
 } Rank;
 
 // What a rank sends back: this, then the tally.
 typedef struct Reply {
-    uint64_t batch_frames;
+    JobSizes sizes;
     ParitasStatus status;
     bool other_identity;
 } Reply;
@@ -69,8 +73,11 @@ ParitasStatus pt_scheduler_create(Source *source, ParitasCluster *cluster, uint6
         return PT_OUT_OF_MEMORY(error);
     }
     *made = (Scheduler){source, cluster, identity, bins, tally_bytes, reply, .rank_count = ranks};
-    for (int rank = 0; rank < ranks; rank++)
-        made->ranks[rank].batch_frames = source->batch_frames;
+    reply->sizes = (JobSizes){source->batch_frames,
+                              source->max_job_frames ? source->max_job_frames : PT_MAX_JOB_FRAMES};
+    made->ranks[0].sizes = reply->sizes;
+    for (int rank = 1; rank < ranks; rank++) // until it tells its own
+        made->ranks[rank].sizes = (JobSizes){1, 1};
     *scheduler = made;
     return PARITAS_OK;
 }
@@ -146,9 +153,9 @@ static uint64_t job_frames(const Scheduler *s, int index) {
     const double to_last_error = (double)(s->error_target - s->seen_errors) *
                                  (double)s->seen_frames / ((double)s->seen_errors + 1);
     const double frames = fmin((double)rank->last_frames * fmin(4, seconds / rank->last_seconds),
-                               fmin(to_last_error / s->rank_count, PT_MAX_JOB_FRAMES));
-    const uint64_t batches = PT_MAX((uint64_t)frames / rank->batch_frames, 1);
-    return PT_MIN(PT_MIN(batches * rank->batch_frames, PT_MAX_JOB_FRAMES),
+                               fmin(to_last_error / s->rank_count, (double)rank->sizes.most));
+    const uint64_t batches = PT_MAX((uint64_t)frames / rank->sizes.batch, 1);
+    return PT_MIN(PT_MIN(batches * rank->sizes.batch, rank->sizes.most),
                   s->goal.frames - s->given_frames);
 }
 
@@ -176,7 +183,7 @@ static ParitasStatus take_reply(Scheduler *s, int index, ParitasError *error) {
     for (int i = 1; i < JOBS_PER_RANK; i++)
         rank->waiting[i - 1] = rank->waiting[i];
     rank->waiting_count--;
-    rank->batch_frames = s->reply->batch_frames;
+    rank->sizes = s->reply->sizes;
     PT_REQUIRE(!s->reply->other_identity, error,
                "rank %d has another back end, code or settings than rank 0, and one curve never "
                "mixes two; name one kind of device for all ranks",
@@ -253,7 +260,7 @@ ParitasStatus pt_scheduler_serve(Scheduler *scheduler, ParitasError *error) {
     Scheduler *s = scheduler;
     Reply *reply = s->reply;
     Tally *tally = (Tally *)(reply + 1);
-    *reply = (Reply){.batch_frames = s->source->batch_frames};
+    reply->status = PARITAS_OK;
     for (;;) {
         Order order;
         pt_cluster_receive(s->cluster, pt_cluster_probe(s->cluster, true), &order, sizeof order);

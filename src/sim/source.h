@@ -9,7 +9,8 @@ typedef struct Source Source;
 struct Source {
     size_t k, n; // bits of the message, and of one transmission
     int max_iterations;
-    size_t batch_frames; // a job of this many keeps the whole processor busy
+    size_t batch_frames;   // a job of this many keeps the whole processor busy
+    size_t max_job_frames; // may be 0, for PT_MAX_JOB_FRAMES
     // `tally` is zero but for its `bins`.
     ParitasStatus (*run)(Source *source, const Job *job, Tally *tally, ParitasError *error);
     // The first frame of `noise`, for paritas_simulation_frame. NULL if frames cannot be replayed.

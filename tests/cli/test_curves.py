@@ -32,10 +32,17 @@ def read_curve(path):
     return dict(re.findall(r"^# (\w+): (.*)", text, re.MULTILINE)), points
 
 
-def options_for(settings, shared):
+def code_for(paritas, name, shared):
+    if not name.startswith("dvbs2"):
+        return [name.replace("shared", str(shared), 1)]
+    # The built-in code goes by block rows, which are not consecutive rows of the standard's H.
+    paritas("export", name, "-o", "H.alist")
+    return ["H.alist", "--no-structure"]
+
+
+def options_for(settings):
     factor = re.search(r"factor (\S+)", settings["decoder"])
     return [
-        settings["code"].replace("shared", str(shared), 1),
         *(["--scale", factor[1]] if factor else ["--algorithm", "sum-product"]),
         *("--schedule", settings["schedule"].split()[0], "--iterations", settings["iterations"]),
         *("--precision", "float32", "--row-order", "natural", "--device", DEVICE),
@@ -49,7 +56,8 @@ def test_published_curve(paritas, shared, name):
     points = points if LONG else points[-1:]
     sweep = ("--ebn0", ",".join(point[0] for point in points), "--max-frames", "1e9")
     errors = ("--frame-errors", 100 if LONG else 25)
-    result = paritas("simulate", *options_for(settings, shared), *sweep, *errors, "--json").json
+    code = code_for(paritas, settings["code"], shared)
+    result = paritas("simulate", *code, *options_for(settings), *sweep, *errors, "--json").json
     chances = []
     for (ebn0, frames, wrong), ours in zip(points, result["points"], strict=True):
         table = [[wrong, frames], [ours["frame_errors"], ours["frames"]]]

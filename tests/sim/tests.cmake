@@ -2,6 +2,11 @@ set_tests_properties(sim_counting PROPERTIES ENVIRONMENT POCL_WORK_GROUP_SPECIAL
 
 include(${PROJECT_SOURCE_DIR}/cmake/Oclgrind.cmake)
 paritas_test_on_oclgrind(sim_counting_oclgrind sim_counting "a_short*")
+if(OCLGRIND_ICD)
+  # Oclgrind cannot run the hints that inlining leaves behind.
+  set_property(TEST sim_counting_oclgrind APPEND PROPERTY ENVIRONMENT
+               "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline=noinline")
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Fuzz.cmake)
 set(parsers constellation.c curve.c curve_csv.c curve_json.c text.c)
