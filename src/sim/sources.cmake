@@ -13,7 +13,8 @@ set_source_files_properties(${vectorised} PROPERTIES COMPILE_OPTIONS
 set(philox ${PROJECT_BINARY_DIR}/philox.cl)
 execute_process(
   COMMAND ${CMAKE_C_COMPILER} -E -P -undef -x c -D__OPENCL_VERSION__=120
-          "-DR123_STATIC_INLINE=static inline"
+          "-DR123_STATIC_INLINE=static inline" "-DR123_FORCE_INLINE(declaration)=declaration"
+         
           ${RANDOM123_INCLUDE_DIR}/Random123/philox.h
   OUTPUT_VARIABLE philox_text COMMAND_ERROR_IS_FATAL ANY)
 file(CONFIGURE OUTPUT ${philox} CONTENT "${philox_text}" @ONLY)
