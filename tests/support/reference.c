@@ -59,7 +59,7 @@ static double find_factor(const Plan *plan, const float *llrs, int32_t count) {
             llrs[size == count ? i
                                : pt_gain_block_start(count, i / PT_GAIN_BLOCK) + i % PT_GAIN_BLOCK];
     const float gain = pt_gain_of_sample(sample, size, pt_weak_share(plan));
-    return plan->arithmetic == PT_INT8 ? gain * PT_INT8_STEPS : gain;
+    return plan->arithmetic == PT_INT8 ? gain * pt_int8_steps(plan) : gain;
 }
 
 static void load(Reference *r) {

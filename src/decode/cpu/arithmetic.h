@@ -5,7 +5,6 @@
 #include "decode/plan.h"
 
 enum {
-    PT_INT8_STEPS = 6, // to one LLR, after the gain
     PT_INT8_KNOWN = 127,
     PT_INT8_TABLE = 64, // entries in a rule; a larger minimum reads the last
     PT_INT8_KNEE = 31,  // above it, a weight takes off no more, as in sum-product
@@ -19,9 +18,15 @@ enum {
 #define PT_SUM_PRODUCT_CAP_32 43.0F
 #define PT_SUM_PRODUCT_CAP_64 350.0
 
+// Steps to one LLR, after the gain. Messages must grow large to break up the trapping sets of
+// degree-2 columns, or an error floor remains. Leaves keep them small, so finer steps pay there.
+static inline float pt_int8_steps(const Plan *plan) {
+    return plan->stored_columns < plan->columns ? 6 : 4;
+}
+
 // What an int8 row sends when the minimum is `minimum`. A textbook offset comes off afterwards.
 static inline int8_t pt_int8_rule(const Plan *plan, const PlanRow *row, int minimum) {
-    const float offset = plan->textbook ? 0 : row->offset * PT_INT8_STEPS;
+    const float offset = plan->textbook ? 0 : row->offset * pt_int8_steps(plan);
     const int weighted = plan->textbook ? minimum : PT_MIN(minimum, PT_INT8_KNEE);
     const float message =
         row->weight * (float)weighted + (float)(minimum - weighted) - offset + 0.5F;

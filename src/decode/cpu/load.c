@@ -42,7 +42,7 @@ static double choose_factor(const Layout *layout, ParitasLlrType type, const voi
     if (!pt_uses_gain(plan))
         return sign * pt_input_step(&plan->settings);
     const float gain = layout->kernels->gain(type, llrs, count, layout->weak_share);
-    return sign * (plan->arithmetic == PT_INT8 ? gain * PT_INT8_STEPS : gain);
+    return sign * (plan->arithmetic == PT_INT8 ? gain * pt_int8_steps(plan) : gain);
 }
 
 // Repeats add up as float32, before the gain and the rounding.
