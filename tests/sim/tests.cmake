@@ -1,8 +1,8 @@
 set_tests_properties(sim_counting PROPERTIES ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Oclgrind.cmake)
-paritas_test_on_oclgrind(sim_counting_oclgrind sim_counting "a_short*")
-if(OCLGRIND_ICD)
+if(OCLGRIND_ICD AND DEFINED ENV{PARITAS_LONG_TESTS})
+  paritas_test_on_oclgrind(sim_counting_oclgrind sim_counting "a_short*")
   # Oclgrind cannot run the hints that inlining leaves behind.
   set_property(TEST sim_counting_oclgrind APPEND PROPERTY ENVIRONMENT
                "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline=noinline")
