@@ -11,7 +11,7 @@ typedef struct Command {
     const char *summary;  // one line, with no full stop
     const char *details;  // may be NULL
     const char *examples; // one a line
-    const Option *groups[8];
+    const Option *groups[12];
     // `operands` is as long as the field above asks, and ends with NULL.
     ExitStatus (*run)(char **operands);
 } Command;

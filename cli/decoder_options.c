@@ -3,19 +3,23 @@
 // Only the fields that the command line gave count; the library supplies the defaults.
 static ParitasDecoderSettings given;
 static int llr_sign;
+const char *tables_path;
 static const char *tuning_path;
 static ParitasTuning *tuning; // kept until the program ends
 
 const Option decoder_options[] = {
     OPTION_TITLE("Decoder"),
-    OPTION_CHOICE("--algorithm", "min-sum|sum-product", &given.algorithm,
+    OPTION_CHOICE("--algorithm", "min-sum|sum-product|ib", &given.algorithm,
                   "default min-sum, with the best row order and weights known"),
     OPTION_REAL("--scale", "A", &given.scale, 0, 1, "selects textbook normalised min-sum"),
     OPTION_REAL("--offset", "B", &given.offset, 0, 1e30,
                 "selects textbook offset min-sum; in LLR units"),
+    OPTION_TEXT("--tables", "FILE", &tables_path,
+                "selects ib, with these tables; default: design them"),
     OPTION_CHOICE("--precision", "fast|float32|float64", &given.precision,
                   "default fast: int8 or fp16 min-sum, float32 sum-product"),
-    OPTION_CHOICE("--schedule", "layered|flooding", &given.schedule, "default layered"),
+    OPTION_CHOICE("--schedule", "layered|flooding", &given.schedule,
+                  "default layered; flooding for ib"),
     OPTION_CHOICE("--row-order", "tuned|natural", &given.row_order, "default tuned"),
     OPTION_TEXT("--tuning", "FILE", &tuning_path, "row order and weights from `paritas tune`"),
     OPTION_INT("--iterations", "N", &given.iterations, 1, 65535, "the limit; default 25"),
@@ -40,6 +44,7 @@ const Option llr_options[] = {
 ParitasDecoderSettings decoder_settings(void) {
     ParitasDecoderSettings settings;
     paritas_decoder_default_settings(&settings);
+    settings.algorithm = tables_path ? PARITAS_IB : settings.algorithm;
     OVERRIDE(algorithm);
     OVERRIDE(scale);
     OVERRIDE(offset);
@@ -57,4 +62,25 @@ ParitasDecoderSettings decoder_settings(void) {
     settings.tuning = tuning;
     settings.device = device_selector();
     return settings;
+}
+
+void add_tables(const ParitasCode *code, ParitasDecoderSettings *settings) {
+    static ParitasIbTables *tables; // lasts as long as the command
+    const bool designs = settings->algorithm == PARITAS_IB && !tables_path;
+    for (const Option *option = ib_design_options + 1; option->kind != KIND_END; option++)
+        if (!designs && option_given(option->target))
+            fail_input("%s needs --algorithm ib, without --tables", option->names);
+    if (settings->algorithm != PARITAS_IB && tables_path)
+        fail_input("--tables needs --algorithm ib");
+    if (settings->algorithm != PARITAS_IB)
+        return;
+    if (designs)
+        tables =
+            design_tables(code, option_given(&given.schedule) ? given.schedule : PARITAS_FLOODING,
+                          settings->iterations);
+    else
+        check(paritas_ib_load(tables_path, &tables, &cli_error));
+    paritas_ib_use(tables, settings);
+    settings->schedule = option_given(&given.schedule) ? given.schedule : settings->schedule;
+    settings->iterations = given.iterations ? given.iterations : settings->iterations;
 }

@@ -29,3 +29,6 @@ extern const Option decoder_options[];
 extern const Option llr_options[];
 // As those three groups ask.
 ParitasDecoderSettings decoder_settings(void);
+// Loads or designs the tables that ib needs. List ib_design_options too.
+void add_tables(const ParitasCode *code, ParitasDecoderSettings *settings);
+extern const char *tables_path; // NULL without --tables

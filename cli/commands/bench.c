@@ -226,6 +226,7 @@ static ExitStatus run(char **operands) {
     if (message_bits(code) == 0)
         fail_input("%s has no message bits", operands[0]);
     ParitasDecoderSettings settings = decoder_settings();
+    add_tables(code, &settings);
     settings.llr_type = options.llr_type;
     // A benchmark stands for a long job, unless its calls are small.
     settings.expected_frames = options.batch ? 10000ULL * options.batch : MAX_FRAMES;
@@ -251,6 +252,6 @@ const Command bench_command = {
                 "paritas bench nr_bg1_z384 --device cpu --threads 1 --batch 1 --llr-type int8\n"
                 "paritas bench nr_bg1_z384 --device gpu --data device --llr-type float16 --json",
     .groups = {bench_options, json_options, code_options, decoder_options, device_options,
-               llr_options},
+               ib_design_options, llr_options},
     .run = run,
 };

@@ -12,6 +12,7 @@ static struct {
     const char *report;
     double crossover;
     FrameFile syndromes;
+    bool symbols;
 } options = {.crossover = NAN};
 
 static const Option decode_options[] = {
@@ -21,6 +22,8 @@ static const Option decode_options[] = {
     OPTION_TEXT("--report", "FILE", &options.report, "write a line of CSV for each frame"),
     OPTION_REAL("--crossover", "P", &options.crossover, 0, 0.5,
                 "the input is hard bits, each wrong with probability P"),
+    OPTION_FLAG("--symbols", &options.symbols,
+                "for ib: the input is channel symbols, +-(1 + magnitude)"),
     OPTION_TEXT("--syndrome", "FILE", &options.syndromes.path,
                 "decode towards these syndromes, and write whole words"),
     OPTION_TEXT("--syndrome-format", "txt|csv|npy|u8|bin", &options.syndromes.format,
@@ -34,6 +37,8 @@ typedef struct Tally {
 } Tally;
 
 static void check_options(const char *code) {
+    if (options.symbols && !isnan(options.crossover))
+        fail_input("the input is --symbols or hard bits with --crossover, not both");
     if (options.crossover == 0 || options.crossover == 0.5)
         fail_input("--crossover must be above 0 and below 0.5");
     const bool report_to_stdout = options.report && is_standard_stream(options.report);
@@ -43,10 +48,12 @@ static void check_options(const char *code) {
     if (options.syndromes.path && is_standard_stream(options.syndromes.path) &&
         is_standard_stream(input_file.path))
         fail_input("the frames and the syndromes cannot both come from standard input");
-    const char *others[] = {code, input_file.path, output_file.path, options.syndromes.path};
+    const char *others[] = {code, input_file.path, output_file.path, options.syndromes.path,
+                            tables_path};
     for (size_t i = 0; i < COUNT(others); i++)
         refuse_overwriting(options.report, others[i]);
     refuse_overwriting(output_file.path, code);
+    refuse_overwriting(output_file.path, tables_path);
 }
 
 static ParitasOutput chosen_output(void) {
@@ -122,6 +129,8 @@ static ExitStatus run(char **operands) {
     check_options(operands[0]);
     ParitasCode *code = open_code(operands[0]);
     ParitasDecoderSettings settings = decoder_settings();
+    add_tables(code, &settings);
+    settings.symbols = options.symbols;
     settings.output = chosen_output();
     settings.count_errors = options.report != NULL;
     DecodeInput input;
@@ -149,6 +158,6 @@ const Command decode_command = {
                 "receiver | paritas decode dvbs2_64800_r1_2 --input-format i8 --output-format bin\n"
                 "paritas decode H.alist --crossover 0.03 --syndrome syndromes.txt -i noisy.txt",
     .groups = {decode_options, json_options, frame_options, llr_options, code_options,
-               decoder_options, device_options},
+               decoder_options, device_options, ib_design_options},
     .run = run,
 };

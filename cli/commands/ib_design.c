@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "frames/frames.h"
 
 static const char *output_path;
 static ParitasPicture picture = {.title = "Density evolution at the design Eb/N0"};
@@ -58,6 +59,9 @@ static ExitStatus run(char **operands) {
         fail_input("--json and the tables cannot both go to standard output");
     if (picture.path)
         check(paritas_picture_check(&picture, &cli_error));
+    refuse_overwriting(output_path, operands[0]);
+    refuse_overwriting(picture.path, operands[0]);
+    refuse_overwriting(picture.path, output_path);
     ParitasCode *code = open_code(operands[0]);
     FILE *output = output_path ? open_output(output_path) : NULL;
     ParitasIbTables *tables = design_tables(code, schedule, iterations);

@@ -54,6 +54,7 @@ static ExitStatus run(char **operands) {
     ParitasSimulationSettings settings = simulation_settings();
     settings.all_zero = all_zero;
     ParitasCode *code = open_code(operands[0]);
+    add_tables(code, &settings.decoder);
     const size_t n = (size_t)paritas_code_info(code)->n;
     refuse_overwriting(llr_file.path, codeword_file.path);
     refuse_overwriting(llr_file.path, operands[0]);
@@ -79,6 +80,6 @@ const Command simulate_command = {
                 "paritas simulate H.alist --crossover 0.05,0.06 --save-failures failed.npy\n"
                 "mpirun paritas simulate ccsds_c2 --ebn0 3.6:4.2:0.1 --mpi -o c2.json",
     .groups = {json_options, simulation_options, options, curve_plot_options, code_options,
-               decoder_options, device_options},
+               decoder_options, device_options, ib_design_options},
     .run = run,
 };

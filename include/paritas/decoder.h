@@ -6,7 +6,11 @@
 #include "paritas/code.h"
 #include "paritas/opencl.h"
 
-typedef enum ParitasAlgorithm { PARITAS_MIN_SUM, PARITAS_SUM_PRODUCT } ParitasAlgorithm;
+typedef enum ParitasAlgorithm {
+    PARITAS_MIN_SUM,
+    PARITAS_SUM_PRODUCT,
+    PARITAS_IB, // information bottleneck: see ib.h
+} ParitasAlgorithm;
 
 typedef enum ParitasPrecision {
     PARITAS_PRECISION_FAST, // min-sum: int8 on the CPU, fp16 on OpenCL. Sum-product: float32
@@ -55,7 +59,11 @@ typedef struct ParitasDecoderSettings {
     // Setting either selects textbook min-sum, max(scale * minimum - offset, 0), with the offset
     // in LLR units. Default NAN: unset.
     double scale, offset;
-    const ParitasTuning *tuning; // default NULL: the best known for the code
+    const ParitasTuning *tuning;   // default NULL: the best known for the code
+    const ParitasIbTables *tables; // for PARITAS_IB; default NULL
+    // For PARITAS_IB: the input holds channel symbols, as 1 + the magnitude with the sign of the
+    // LLR, and 0 for an erasure. Default false.
+    bool symbols;
 
     ParitasLlrType llr_type; // default float32
     double llr_step;         // the LLR of one step of an integer type; default 0.25

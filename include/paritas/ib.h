@@ -37,6 +37,10 @@ PARITAS_API ParitasStatus paritas_ib_design(const ParitasCode *code,
                                             ParitasIbTables **tables, ParitasError *error);
 PARITAS_API void paritas_ib_destroy(ParitasIbTables *tables);
 
+// Sets the algorithm, the tables, their schedule and their number of iterations, which may then be
+// lowered. A decoder copies what it needs of the tables.
+PARITAS_API void paritas_ib_use(const ParitasIbTables *tables, ParitasDecoderSettings *settings);
+
 // Versioned JSON. Saving replaces the file only when all is written.
 PARITAS_API ParitasStatus paritas_ib_save(const ParitasIbTables *tables, const char *path,
                                           ParitasError *error);

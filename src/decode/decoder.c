@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "decode/backend.h"
 #include "decode/choose.h"
+#include "decode/ib_plan.h"
 
 enum { MAX_ITERATIONS = 65535, MAX_THREADS = 4096 };
 
@@ -24,7 +25,7 @@ void paritas_decoder_default_settings(ParitasDecoderSettings *settings) {
 }
 
 ParitasStatus pt_check_decoder_settings(const ParitasDecoderSettings *s, ParitasError *error) {
-    PT_REQUIRE((unsigned)s->algorithm <= PARITAS_SUM_PRODUCT, error, "unknown algorithm");
+    PT_REQUIRE((unsigned)s->algorithm <= PARITAS_IB, error, "unknown algorithm");
     PT_REQUIRE((unsigned)s->precision <= PARITAS_PRECISION_FLOAT64, error, "unknown precision");
     PT_REQUIRE((unsigned)s->schedule <= PARITAS_FLOODING, error, "unknown schedule");
     PT_REQUIRE((unsigned)s->row_order <= PARITAS_ROWS_NATURAL, error, "unknown row order");
@@ -58,7 +59,8 @@ static Arithmetic choose_arithmetic(const ParitasDecoderSettings *settings, bool
 static void describe(const Plan *plan, ParitasDecoderInfo *info) {
     static const char *const ARITHMETICS[] = {"int8", "fp16", "float32", "float64"};
     snprintf(info->backend, sizeof info->backend, "%s", info->opencl_device ? "opencl" : "cpu");
-    snprintf(info->arithmetic, sizeof info->arithmetic, "%s", ARITHMETICS[plan->arithmetic]);
+    snprintf(info->arithmetic, sizeof info->arithmetic, "%s",
+             ARITHMETICS[plan->ib ? PT_INT8 : plan->arithmetic]);
     info->input_bytes = (size_t)plan->input.length * pt_llr_bytes(plan->settings.llr_type);
     info->output_length = (size_t)plan->output.length;
     info->output_bytes = pt_output_is_soft(plan->settings.output)
@@ -89,6 +91,7 @@ ParitasStatus paritas_decoder_create(const ParitasCode *code,
     paritas_decoder_default_settings(&defaults);
     settings = settings ? settings : &defaults;
     PT_TRY(pt_check_decoder_settings(settings, error));
+    PT_TRY(pt_ib_check_settings(code, settings, error));
 
     ParitasDecoder *created = calloc(1, sizeof *created);
     if (!created)

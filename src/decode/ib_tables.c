@@ -12,6 +12,8 @@
 
 enum { MAX_ITEMS = 1 << 26 }; // of one array
 
+const char *const pt_ib_forms[] = {"rcq", "lookup", "offset-min-sum", NULL};
+
 #define FIELD(name, item, optional, ...)                          \
     (IbField) {                                                   \
 #name, offsetof(ParitasIbArrays, name), item, optional, { \
@@ -193,10 +195,25 @@ ParitasStatus pt_ib_own_arrays(ParitasIbArrays *arrays, Arena *arena, ParitasErr
         if (!source)
             continue;
         char *copy = NULL;
-        PT_ALLOC(arena, copy, bytes, error);
+        PT_ALLOC(arena, copy, bytes + 64, error); // a vector may read past a small table
         *pt_ib_field_slot(arrays, &fields[f]) = memcpy(copy, source, bytes);
     }
     return PARITAS_OK;
+}
+
+uint64_t pt_ib_checksum(const ParitasIbArrays *arrays) {
+    ParitasIbArrays a = *arrays;
+    const double scalars[] = {a.schedule,       a.iterations, a.bits,        a.channel_bits,
+                              a.posterior_bits, a.step,       a.channel_step};
+    uint64_t hash = XXH64(scalars, sizeof scalars, 0);
+    IbField fields[PT_IB_MAX_FIELDS];
+    for (int f = 0, count = pt_ib_fields(&a, fields); f < count; f++) {
+        const void *items = *pt_ib_field_slot(&a, &fields[f]);
+        if (items && fields[f].item != PT_IB_DOUBLE)
+            hash = XXH64(items, pt_ib_field_items(&fields[f]) * pt_ib_item_bytes(fields[f].item),
+                         hash);
+    }
+    return hash;
 }
 
 static uint64_t hash_runs(const ColumnRun *runs, int32_t count, uint64_t seed) {

@@ -49,6 +49,11 @@ ParitasStatus pt_ib_check_contents(const ParitasIbArrays *arrays, ParitasError *
 // Replaces each array by a copy in the arena.
 ParitasStatus pt_ib_own_arrays(ParitasIbArrays *arrays, Arena *arena, ParitasError *error);
 
+// By ParitasIbForm; ends with NULL.
+extern const char *const pt_ib_forms[];
+
+// Of everything that decoding depends on.
+uint64_t pt_ib_checksum(const ParitasIbArrays *arrays);
 uint64_t pt_ib_code_hash(const ParitasCode *code);
 
 // The tables that fold this many inputs. A single input still passes one, which aligns it.

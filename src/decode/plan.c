@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "decode/ib_plan.h"
 #include "decode/plan_map.h"
 #include "decode/tuning.h"
 
@@ -137,11 +138,14 @@ ParitasStatus pt_plan_init(Plan *plan, const ParitasCode *code,
     PT_ALLOC(&plan->arena, plan->edges, graph->row_start[graph->rows], error);
     PT_TRY(make_maps(plan, error));
     PT_TRY(find_leaves(plan, error));
-    PT_TRY(pt_tune_rows(plan, error));
+    if (settings->tables)
+        pt_ib_order_rows(plan);
+    else
+        PT_TRY(pt_tune_rows(plan, error));
     if (plan->textbook || settings->algorithm == PARITAS_SUM_PRODUCT)
         use_textbook_rule(plan);
     pt_plan_fill_rows(plan);
-    return PARITAS_OK;
+    return settings->tables ? pt_ib_plan_init(plan, error) : PARITAS_OK;
 }
 
 void pt_plan_free(Plan *plan) {

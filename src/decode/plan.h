@@ -52,6 +52,8 @@ typedef struct PlanMap {
     bool repeats;   // some position is in more than one run
 } PlanMap;
 
+typedef struct IbPlan IbPlan;
+
 typedef struct Plan {
     Arena arena;
     const ParitasCode *code;
@@ -60,6 +62,7 @@ typedef struct Plan {
     // Textbook min-sum: offsets are in the caller's LLR units. Otherwise they are in the units
     // that the frame's gain leads to (gain.h).
     bool textbook;
+    const IbPlan *ib; // NULL unless the algorithm is IB
 
     int32_t z;
     int32_t columns;        // block columns

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "base/error.h"
 #include "base/json_file.h"
@@ -14,7 +12,6 @@
 #include "paritas/file.h"
 
 static const JsonFormat FORMAT = {"paritas-ib-tables", "file of IB tables", 1, 512};
-static const char *const FORMS[] = {"rcq", "lookup", "offset-min-sum", NULL};
 static const char *const SCHEDULES[] = {"layered", "flooding", NULL};
 
 typedef struct Scalar {
@@ -44,22 +41,6 @@ static const Scalar SCALARS[] = {
 
 static bool has_scalar(const ParitasIbArrays *arrays, const Scalar *scalar) {
     return !scalar->lookup_only || arrays->form == PARITAS_IB_LOOKUP;
-}
-
-// Of everything that decoding depends on.
-static uint64_t checksum(ParitasIbArrays arrays) {
-    uint64_t hash = arrays.schedule;
-    for (const Scalar *scalar = SCALARS; scalar < SCALARS + PT_COUNT(SCALARS); scalar++)
-        if (has_scalar(&arrays, scalar) && !scalar->optional)
-            hash = XXH64((char *)&arrays + scalar->offset, pt_ib_item_bytes(scalar->item), hash);
-    IbField fields[PT_IB_MAX_FIELDS];
-    for (int f = 0, count = pt_ib_fields(&arrays, fields); f < count; f++) {
-        const void *items = *pt_ib_field_slot(&arrays, &fields[f]);
-        if (items && fields[f].item != PT_IB_DOUBLE)
-            hash = XXH64(items, pt_ib_field_items(&fields[f]) * pt_ib_item_bytes(fields[f].item),
-                         hash);
-    }
-    return hash;
 }
 
 static int rank_of(const IbField *field) {
@@ -111,7 +92,8 @@ ParitasStatus paritas_ib_write(const ParitasIbTables *tables, FILE *stream, Pari
     fprintf(stream,
             ",\n  \"code_hash\": \"%016" PRIx64 "\",\n  \"checksum\": \"%016" PRIx64
             "\",\n  \"form\": \"%s\",\n  \"schedule\": \"%s\"",
-            tables->code_hash, checksum(arrays), FORMS[arrays.form], SCHEDULES[arrays.schedule]);
+            tables->code_hash, pt_ib_checksum(&arrays), pt_ib_forms[arrays.form],
+            SCHEDULES[arrays.schedule]);
     for (const Scalar *scalar = SCALARS; scalar < SCALARS + PT_COUNT(SCALARS); scalar++)
         if (has_scalar(&arrays, scalar)) {
             fprintf(stream, ",\n  \"%s\": ", scalar->name);
@@ -197,7 +179,7 @@ static ParitasStatus read_hash(const json_t *root, const char *key, uint64_t *ha
 }
 
 static ParitasStatus read_sizes(const json_t *root, ParitasIbArrays *arrays, ParitasError *error) {
-    PT_TRY(read_word(root, "form", FORMS, &arrays->form, error));
+    PT_TRY(read_word(root, "form", pt_ib_forms, &arrays->form, error));
     PT_TRY(read_word(root, "schedule", SCHEDULES, &arrays->schedule, error));
     for (const Scalar *scalar = SCALARS; scalar < SCALARS + PT_COUNT(SCALARS); scalar++) {
         if (!has_scalar(arrays, scalar))
@@ -232,7 +214,7 @@ static ParitasStatus read_tables(const json_t *root, ParitasIbTables *tables, Pa
         return PARITAS_OK;
     uint64_t stored = 0;
     PT_TRY(read_hash(root, "checksum", &stored, error));
-    PT_REQUIRE(stored == checksum(*arrays), error,
+    PT_REQUIRE(stored == pt_ib_checksum(arrays), error,
                "the checksum does not match (after an edit of your own, remove that key)");
     return PARITAS_OK;
 }

@@ -4,7 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "decode/plan.h"
+#include "decode/ib_plan.h"
 #include "sim/source.h"
 
 static uint64_t add_hash(uint64_t hash, const void *items, size_t count, size_t size) {
@@ -34,6 +34,12 @@ static uint64_t hash_rows(const Plan *plan) {
     return hash;
 }
 
+static void describe_tables(const ParitasIbArrays *arrays, ParitasCurve *curve) {
+    pt_curve_set(curve, "form", "%s", pt_ib_forms[arrays->form]);
+    pt_curve_set(curve, "bits", "%d", arrays->bits);
+    pt_curve_set(curve, "tables_hash", "0x%016" PRIx64, pt_ib_checksum(arrays));
+}
+
 static void describe_decoder(const ParitasDecoder *decoder, ParitasCurve *curve) {
     static const char *const algorithms[] = {"min-sum", "sum-product", "ib"};
     const ParitasDecoderInfo *info = paritas_decoder_info(decoder);
@@ -52,6 +58,8 @@ static void describe_decoder(const ParitasDecoder *decoder, ParitasCurve *curve)
     pt_curve_set(curve, "backend", "%s", info->backend);
     pt_curve_set(curve, "arithmetic", "%s", info->arithmetic);
     pt_curve_set(curve, "tuning_hash", "0x%016" PRIx64, hash_rows(plan));
+    if (plan->ib)
+        describe_tables(&plan->ib->arrays, curve);
     pt_curve_set(curve, "device", "%s", info->device);
 }
 

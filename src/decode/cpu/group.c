@@ -35,8 +35,12 @@ static void update_around_gap(const Sweep *sweep, const Segment *segment) {
     put_lane(sweep, gap->written, hidden.items);
 }
 
-static void iterate(const Sweep *sweep) {
+static void iterate(Sweep *sweep) {
     const Layout *layout = sweep->layout;
+    if (layout->ib_rules)
+        pt_take_ib_rules(sweep);
+    if (pt_ib_floods(layout->plan))
+        layout->kernels->ib_flood(sweep);
     for (const Copy *copy = layout->copies; copy < layout->copies + layout->copy_count; copy++)
         memcpy(sweep->memory + copy->to, sweep->memory + copy->from, layout->buffer_bytes);
     const Segment *end = layout->segments + layout->segment_count;
@@ -136,7 +140,7 @@ static void run_until_stopped(Group *group, const GroupLimits *limits) {
 void pt_decode_group(const Layout *layout, void *memory, const ParitasBatch *batch,
                      const GroupLimits *limits) {
     Group group;
-    group.sweep = (Sweep){.layout = layout, .memory = memory};
+    group.sweep = (Sweep){.layout = layout, .memory = memory, .rules = layout->rules};
     group.batch = batch;
     pt_group_load(&group);
     if (limits->stop)

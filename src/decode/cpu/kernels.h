@@ -3,12 +3,13 @@
 // past the end of anything in the thread's memory, but never of the caller's arrays.
 #pragma once
 
-#include "decode/cpu/layout.h"
+#include "decode/cpu/ib.h"
 
 // One group of frames being decoded.
 struct Sweep {
     const Layout *layout;
     uint8_t *memory;
+    const Rule *rules;
     int32_t iteration; // from 0; the first reads no messages
 };
 
@@ -51,6 +52,11 @@ struct Kernels {
     void (*add_signs)(uint8_t *to, const uint8_t *from, size_t bytes);
     void (*pack_signs)(const void *items, size_t count, uint8_t *bits);
     void (*to_llrs)(const void *items, size_t count, double factor, void *llrs);
+
+    // Only in int8. From levels to what an IB decoder starts with, in place; one flooding
+    // iteration.
+    void (*ib_input)(const IbPlan *ib, uint8_t *frame, size_t positions);
+    void (*ib_flood)(const Sweep *sweep);
 };
 
 // The instruction set must be available.

@@ -14,7 +14,7 @@ static bool starts_rule(const Plan *plan, int32_t r) {
 static size_t carve(Layout *layout, uint8_t *memory, void **scratch) {
     const Plan *plan = layout->plan;
     const size_t edges = (size_t)plan->edge_count, rows = (size_t)plan->row_count;
-    const bool flooding = plan->settings.schedule == PARITAS_FLOODING;
+    const bool flooding = plan->settings.schedule == PARITAS_FLOODING && !plan->ib;
     size_t rules = 0, merges = 0, used = PT_ROUND_UP(sizeof *layout, 64);
     for (int32_t r = 0; r < plan->row_count; r++)
         rules += starts_rule(plan, r);
@@ -32,6 +32,7 @@ static size_t carve(Layout *layout, uint8_t *memory, void **scratch) {
     CARVE(layout->blocks, plan->stored_columns + rows);
     CARVE(layout->leaves, plan->columns - plan->stored_columns);
     CARVE(layout->checks, rows);
+    CARVE(layout->ib_edges, pt_ib_floods(plan) ? edges : 0);
     CARVE(layout->input_runs, plan->input.run_count);
     CARVE(layout->home_reads, edges * layout->vectors);
 #undef CARVE
@@ -97,7 +98,9 @@ static void make_rules(Layout *layout) {
             for (int minimum = 0; minimum < PT_INT8_TABLE; minimum++)
                 rule->table[minimum] = pt_int8_rule(plan, row, minimum);
         }
-        layout->rows[r] = (LayoutRow){.rule = count - 1, .degree = row->degree};
+        layout->rows[r] =
+            (LayoutRow){.rule = plan->ib ? (uint32_t)pt_ib_row_class(plan->ib, row) : count - 1,
+                        .degree = row->degree};
     }
 }
 
@@ -163,7 +166,11 @@ Layout *pt_cpu_layout_init(void *memory, const Plan *plan, Isa isa, int32_t fram
     layout->zeros = pt_layout_reserve(layout, row);
     layout->scratch = pt_layout_reserve(layout, SCRATCH_VECTORS_AN_EDGE * row);
     layout->spare_ring = pt_layout_reserve(layout, layout->buffer_bytes);
+    if (plan->ib && !plan->ib->lookup)
+        layout->ib_rules = pt_layout_reserve(layout, plan->ib->arrays.row_classes * sizeof(Rule));
     pt_schedule_rows(layout, scratch);
+    if (pt_ib_floods(plan))
+        pt_place_ib_rings(layout);
     reserve_frames(layout);
     return layout;
 }

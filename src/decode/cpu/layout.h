@@ -14,6 +14,7 @@
 typedef struct Kernels Kernels;
 typedef struct Sweep Sweep;
 typedef struct Segment Segment;
+typedef struct IbEdge IbEdge;
 typedef uint32_t Offset;
 
 // A buffer whose first lane holds lane `turn` (in bytes) of the ring.
@@ -93,6 +94,8 @@ typedef struct Layout {
     PlanRun *input_runs; // the plan's, joined across columns
     int32_t segment_count, copy_count, block_count, check_count, input_run_count;
     Gap gap;
+    IbEdge *ib_edges;            // as in the plan, for a flooding IB decoder
+    Offset ib_channel, ib_rules; // its stored columns as they came; the rules of one RCQ iteration
 
     int32_t frame_blocks, syndrome_block; // the columns, and from there a block for each row
     int32_t result_blocks;                // the columns that the output or the counts need

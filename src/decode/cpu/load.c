@@ -39,6 +39,8 @@ static double choose_factor(const Layout *layout, ParitasLlrType type, const voi
                             int32_t count) {
     const Plan *plan = layout->plan;
     const double sign = plan->settings.positive_is_one ? -1 : 1;
+    if (plan->ib)
+        return plan->ib->input_gain;
     if (!pt_uses_gain(plan))
         return sign * pt_input_step(&plan->settings);
     const float gain = layout->kernels->gain(type, llrs, count, layout->weak_share);
@@ -147,6 +149,11 @@ static ParitasFrameStatus load_frame(Group *group, size_t f) {
     const unsigned seen = plan->input.repeats ? load_sums(group, f) : load_runs(group, f);
     if (seen != PT_SAW_NONZERO)
         return seen & PT_SAW_NAN ? PARITAS_FRAME_NAN : PARITAS_FRAME_NO_INFORMATION;
+    if (plan->ib) {
+        layout->kernels->ib_input(plan->ib, pt_group_frame(group, f),
+                                  (size_t)plan->columns * plan->z);
+        group->factors[f] = pt_input_step(&plan->settings) / plan->ib->output_gain;
+    }
     const int32_t item = layout->kernels->item_bytes;
     for (int32_t r = 0; r < plan->known.run_count; r++)
         pt_fill_known(pt_group_frame(group, f) + (size_t)plan->known.runs[r].first * item, item,

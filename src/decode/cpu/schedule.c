@@ -228,7 +228,7 @@ static void place_rows(Scheduler *s) {
         const Offset turn = turn_by(s, s->row_turns[r], leaf ? row->leaf_shift : 0);
         if (leaf)
             layout->leaves[row->leaf_column - plan->stored_columns] = (Leaf){r, turn};
-        if (leaf ? is_idle(s, row) && !soft : !plan->settings.syndromes)
+        if (leaf ? is_idle(s, row) && !soft && !pt_ib_floods(plan) : !plan->settings.syndromes)
             continue;
         const Ring ring = {new_buffer(s), turn};
         layout->blocks[layout->block_count++] =
@@ -237,7 +237,7 @@ static void place_rows(Scheduler *s) {
         layout->rows[r].side_step = vector;
     }
     for (int32_t r = 0; r < plan->row_count; r++) {
-        if (is_idle(s, &plan->rows[r]))
+        if (is_idle(s, &plan->rows[r]) || pt_ib_floods(plan))
             continue;
         layout->rows[r].messages = (Offset)layout->work_bytes;
         layout->work_bytes += (size_t)plan->rows[r].degree * layout->vectors * vector;
@@ -261,9 +261,10 @@ void pt_schedule_rows(Layout *layout, void *scratch) {
     choose_turns(&s);
     place_homes(&s);
     place_home_reads(&s);
-    for (int32_t c = 0; c < plan->stored_columns && s.flooding && plan->edge_count > 0; c++)
+    for (int32_t c = 0; c < plan->stored_columns && s.flooding && plan->edge_count > 0 && !plan->ib;
+         c++)
         read_from_copy(&s, &s.columns[c]);
-    for (int32_t r = 0; r < plan->row_count; r++)
+    for (int32_t r = 0; r < plan->row_count && !pt_ib_floods(plan); r++)
         if (!is_idle(&s, &plan->rows[r]))
             schedule_row(&s, r);
     place_rows(&s);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "decode/opencl/layout.h"
+#include "decode/opencl/ib.h"
 
 #define WORDS_OF(type) (sizeof(type) / sizeof(uint32_t))
 
@@ -123,5 +123,5 @@ ParitasStatus pt_descriptor(Layout *layout, Descriptor *descriptor, ParitasError
         fill_positions(&plan->output, words + shape->output_table);
     if (shape->syndrome_table)
         fill_items(&plan->syndrome, words + shape->syndrome_table, NULL);
-    return PARITAS_OK;
+    return plan->ib ? pt_describe_ib(layout, descriptor, error) : PARITAS_OK;
 }

@@ -1,6 +1,6 @@
 // Shares out a compute unit's registers and local memory among work-groups and their words.
 #include "base/numbers.h"
-#include "decode/opencl/layout.h"
+#include "decode/opencl/ib.h"
 
 enum {
     KB = 1024,
@@ -111,8 +111,9 @@ void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device) {
     Shape *shape = &layout->shape;
     shape->local_words =
         local_prefix(layout, shape->first_message, (int)PT_MIN(device->local_bytes, 256 * KB));
-    if (layout->messages == 0 || layout->edge_count > MAX_UNROLLED_EDGES ||
-        layout->max_degree > MAX_UNROLLED_DEGREE || (shape->tabled && shape->first_message > 1 << 16))
+    if ((layout->messages == 0 && !pt_is_lookup(layout)) ||
+        layout->edge_count > MAX_UNROLLED_EDGES || layout->max_degree > MAX_UNROLLED_DEGREE ||
+        (shape->tabled && shape->first_message > 1 << 16))
         return;
 
     const Unit unit = describe_unit(device);
@@ -122,7 +123,7 @@ void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device) {
         knob("PT_FAR_LEAVES", share_out(layout, &unit, groups, words, false).in_global > 0);
     Homes homes = share_out(layout, &unit, groups, words, far_leaves);
     // Textbook min-sum keeps to its documented arithmetic.
-    if (homes.possible && plan->arithmetic == PT_FP16 && !plan->textbook) {
+    if (homes.possible && plan->arithmetic == PT_FP16 && !plan->textbook && !plan->ib) {
         words -= round_messages(layout, knob("PT_PACK", homes.in_global));
         homes = share_out(layout, &unit, groups, words, far_leaves);
     }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "decode/ib_plan.h"
 #include "decode/opencl/source.h"
 #include "opencl/runtime.h"
 
@@ -125,9 +126,14 @@ static ParitasStatus launch_part(Launcher *launcher, const ParitasDeviceBatch *b
     const ParitasDecoderSettings *settings = &layout->plan->settings;
     cl_command_queue queue = paritas_device_cl_queue(launcher->device);
     const cl_uint length = layout->shape.input_length, stride = batch->shared_llrs ? 0 : length;
-    const float step = settings->llr_type >= PARITAS_LLR_INT16 ? (float)settings->llr_step : 1;
-    const float factor = (settings->positive_is_one ? -1.0F : 1.0F) *
-                         (settings->algorithm == PARITAS_SUM_PRODUCT ? step * (float)M_LOG2E : 1);
+    const IbPlan *ib = layout->plan->ib;
+    const float step = ib                                        ? ib->input_gain * ib->output_gain
+                       : settings->llr_type >= PARITAS_LLR_INT16 ? (float)settings->llr_step
+                                                                 : 1;
+    const float factor =
+        ib ? ib->input_gain
+           : (settings->positive_is_one ? -1.0F : 1.0F) *
+                 (settings->algorithm == PARITAS_SUM_PRODUCT ? step * (float)M_LOG2E : 1);
     const ParitasArgument gain_arguments[] = {
         PARITAS_ARGUMENT(batch->llrs),     PARITAS_ARGUMENT(length),
         PARITAS_ARGUMENT(stride),          PARITAS_ARGUMENT(first),

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "decode/opencl/ib.h"
 
 enum {
     MAX_LANES = 512,
@@ -25,6 +26,8 @@ static uint32_t word_bits(const Plan *plan, float value) {
 
 // Far above any LLR that is in doubt, yet all messages of a column cannot outvote a known bit.
 static float message_cap(const Plan *plan) {
+    if (plan->ib)
+        return PT_IB_LEVELS - 1;
     if (plan->settings.algorithm == PARITAS_SUM_PRODUCT)
         return plan->arithmetic == PT_FLOAT64 ? 512 : 64; // in bits
     if (plan->arithmetic == PT_FP16)
@@ -133,6 +136,8 @@ ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const Paritas
                  : pt_layout_tables(layout, max_lanes, error));
 
     Shape *shape = &layout->shape;
+    if (plan->ib)
+        pt_layout_ib(layout);
     shape->cap = word_bits(plan, message_cap(plan));
     while (layout->layers[shape->gate_layer].has_leaf)
         shape->gate_layer++;

@@ -28,7 +28,8 @@ typedef struct Layout {
     Layer *layers;
     Edge *edges;
     uint32_t edge_count;
-    uint32_t *addresses; // if tabled: `lanes` word indices for each edge
+    uint32_t *addresses;           // if tabled: `lanes` word indices for each edge
+    int32_t *check_rows;           // if tabled: the plan's row of each check of each layer
     uint32_t max_degree, messages; // of a lane
     bool repeats;
     int word_bytes, frames_per_word;

@@ -36,6 +36,13 @@
     X(output_first)    \
     X(output_table)    /* for each item: its position, or PT_ABSENT */ \
     X(syndrome_length) \
+    X(ib_input)        /* for IB decoders: the value of each level */ \
+    X(ib_tables)       /* `ib_stride` entries an iteration */ \
+    X(ib_stride)       \
+    X(ib_nodes)        /* RCQ: the table of each layer or check. Look-up: NodeGroups */ \
+    X(ib_slots)        /* the first word of the look-up symbols */ \
+    X(ib_top)          \
+    X(ib_bits)         \
     X(syndrome_table)  /* for each row position: its bit */
 
 #define PT_ABSENT 0xFFFFFFFFU

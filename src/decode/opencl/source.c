@@ -5,11 +5,13 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "decode/opencl/ib.h"
 #include "decode/opencl/unroll.h"
 
 extern const char pt_decoder_word_source[], pt_decoder_min_sum_source[],
     pt_decoder_sum_product_source[], pt_decoder_group_source[], pt_decoder_general_source[],
-    pt_decoder_unrolled_source[], pt_decoder_set_source[], pt_decoder_batch_source[];
+    pt_decoder_unrolled_source[], pt_decoder_set_source[], pt_decoder_batch_source[],
+    pt_decoder_ib_lookup_source[];
 
 enum { MAX_REGISTER_DEGREE = 32, MAX_UNROLLED_LOADS = 80 };
 
@@ -24,6 +26,8 @@ static void define_settings(FILE *out, const Layout *layout, const ParitasDevice
     define(out, "WORD_BITS", (uint64_t)(8 * layout->word_bytes / layout->frames_per_word));
     define(out, "LLR_TYPE", settings->llr_type);
     define(out, "SUM_PRODUCT", settings->algorithm == PARITAS_SUM_PRODUCT);
+    define(out, "IB", settings->algorithm == PARITAS_IB);
+    define(out, "IB_LOOKUP", pt_is_lookup(layout));
     define(out, "FLOODING", settings->schedule == PARITAS_FLOODING);
     define(out, "SYNDROMES", settings->syndromes);
     define(out, "SOFT_OUTPUT", pt_output_is_soft(settings->output));
@@ -79,12 +83,19 @@ ParitasStatus pt_decoder_source(const Layout *layout, const Descriptor *descript
         return PT_OUT_OF_MEMORY(error);
     define_settings(out, layout, device);
     (descriptor ? define_specialised : define_general)(out, layout, device);
-    const bool min_sum = layout->plan->settings.algorithm == PARITAS_MIN_SUM;
+    const bool min_sum = layout->plan->settings.algorithm != PARITAS_SUM_PRODUCT,
+               lookup = pt_is_lookup(layout);
     fputs(pt_decoder_word_source, out);
+    if (layout->plan->ib)
+        pt_write_ib_rule(layout, device, out);
     fputs(min_sum ? pt_decoder_min_sum_source : pt_decoder_sum_product_source, out);
     fputs(pt_decoder_group_source, out);
-    fputs(descriptor ? pt_decoder_unrolled_source : pt_decoder_general_source, out);
-    ParitasStatus status = descriptor ? pt_unroll(layout, descriptor, out, error) : PARITAS_OK;
+    fputs(lookup       ? pt_decoder_ib_lookup_source
+          : descriptor ? pt_decoder_unrolled_source
+                       : pt_decoder_general_source,
+          out);
+    ParitasStatus status =
+        descriptor && !lookup ? pt_unroll(layout, descriptor, out, error) : PARITAS_OK;
     fputs(pt_decoder_set_source, out);
     fputs(layout->entry ? layout->entry : pt_decoder_batch_source, out);
     const bool failed = ferror(out);

@@ -109,12 +109,16 @@ static ParitasStatus fill_addresses(Builder *builder, Members *members, ParitasE
     const int32_t z = layout->plan->z;
     const size_t entries = (size_t)layout->edge_count * shape->lanes;
     PT_ALLOC(&layout->arena, layout->addresses, entries, error);
+    const size_t width = shape->lanes / shape->interleave;
+    PT_ALLOC(&layout->arena, layout->check_rows, shape->layer_count * width, error);
     for (size_t i = 0; i < entries; i++)
         layout->addresses[i] = (uint32_t)(i % shape->lanes);
     for (int32_t c = 0; c < checks->count; c++) {
         const Check *check = &builder->list[c];
         const PlanRow *row = check->row;
         const Layer *layer = &layout->layers[members_of(builder, members, c)->layer];
+        layout->check_rows[(layer - layout->layers) * width + check->slot] =
+            (int32_t)(row - layout->plan->rows);
         uint32_t edge = layer->first_edge;
         for (int32_t e = checks->start[c]; e < checks->start[c + 1]; e++)
             set_address(layout, edge++, check->slot, shape->first_column, checks->bits[e]);
@@ -143,7 +147,7 @@ static void spread_over_banks(Layout *layout) {
 static ParitasStatus build(Builder *builder, uint32_t max_lanes, ParitasError *error) {
     Layout *layout = builder->layout;
     const Plan *plan = layout->plan;
-    const bool keep_order = plan->settings.row_order == PARITAS_ROWS_NATURAL &&
+    const bool keep_order = (plan->settings.row_order == PARITAS_ROWS_NATURAL || plan->ib) &&
                             plan->settings.schedule == PARITAS_LAYERED;
     PT_TRY(list_checks(builder, keep_order, error));
     PT_TRY(pt_colour(&builder->checks, (int32_t)max_lanes, keep_order, &builder->scratch,

@@ -212,7 +212,8 @@ static void emit_update(Writer *w, int e, int j) {
     note_access(w, use, true);
     emit_presence(w, e, "if (", ") ");
     if (w->flooding || w->layout->edges[e].repeat)
-        EMIT("%s = change_message(rule, %s, m%d, out[%d]);\n", WORD_AT(e, 0), WORD_AT(e, 0), e, j);
+        EMIT("%s = change_message(rule, %s, in[%d], m%d, out[%d]);\n", WORD_AT(e, 0), WORD_AT(e, 0),
+             j, e, j);
     else
         EMIT("%s = add_message(rule, in[%d], out[%d]);\n", WORD_AT(e, 0), j, j);
 }

@@ -76,10 +76,14 @@ INLINE Replies make_replies(Minima minima, const Sweep *sweep, const Rule *rule,
                      negate_where(apply_rule(sweep, rule, minima.least, textbook), minima.signs)};
 }
 
-INLINE void reply(const Checks *checks, int32_t edge, Bytes value, const Replies *replies) {
-    const Bytes message = negate_where(
+INLINE Bytes message_for(Bytes value, const Replies *replies) {
+    return negate_where(
         choose_if_equal(magnitude(value), replies->least, replies->to_least, replies->to_others),
         value);
+}
+
+INLINE void reply(const Checks *checks, int32_t edge, Bytes value, const Replies *replies) {
+    const Bytes message = message_for(value, replies);
     const Bytes posterior = add_saturated(value, message);
     // What saturation cut off was never added, and must not be taken away next time.
     checks->messages[edge] = (Bytes)((UnsignedBytes)posterior - (UnsignedBytes)value);
@@ -140,7 +144,11 @@ static RowUpdate *const UNROLLED[UNROLLED_DEGREES + 1] = {FOR_EACH_DEGREE(UPDATE
 static RowUpdate *const UNROLLED[1];
 #endif
 
+#include "decode/cpu/template/ib_lookup.h"
+
 static RowUpdate *row_update(const Plan *plan, int32_t degree) {
+    if (plan->ib && plan->ib->top < INT8_MAX)
+        return update_narrow_rows;
     const bool lane_offsets = plan->textbook && plan->rows[0].offset > 0;
     if (degree <= UNROLLED_DEGREES && UNROLLED[degree] && !lane_offsets)
         return UNROLLED[degree];
@@ -149,6 +157,8 @@ static RowUpdate *row_update(const Plan *plan, int32_t degree) {
 
 INLINE Items leaf_posterior(const Checks *checks, int32_t degree, const Sweep *sweep,
                             const Rule *rule) {
+    if (sweep->layout->plan->ib)
+        return ib_leaf_posterior(checks, degree, sweep->layout->plan->ib);
     Minima minima = {.least = (Bytes){0} + (PT_INT8_TABLE - 1)};
     for (int32_t e = 0; e < degree; e++)
         take_value(&minima, read_value(checks, e));

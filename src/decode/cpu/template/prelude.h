@@ -52,7 +52,7 @@ INLINE void update_rows(const Sweep *sweep, const Segment *segment, int32_t degr
     checks.old_messages = old_step ? checks.messages : (const Bytes *)(memory + layout->zeros);
     for (; row < end; row++) {
         const uint8_t *side = memory + row->side;
-        const Rule *rule = layout->rules + row->rule;
+        const Rule *rule = sweep->rules + row->rule;
         checks.writes = checks.reads;
         checks.reads += degree;
         checks.written = memory;

@@ -101,7 +101,7 @@ static void leaf_posteriors(const Sweep *sweep, const LayoutRow *row) {
     for (Offset i = 0; i < layout->ring_bytes; i += VECTOR_BYTES) {
         checks.side = load_bytes(memory + row->side + i);
         store_bytes(ring + i,
-                    (Bytes)leaf_posterior(&checks, row->degree, sweep, layout->rules + row->rule));
+                    (Bytes)leaf_posterior(&checks, row->degree, sweep, sweep->rules + row->rule));
         checks.reads += row->degree;
         checks.old_messages += row->messages ? row->degree : 0;
     }
@@ -130,21 +130,23 @@ static void capture(const Sweep *sweep, const Block *blocks, int32_t count, uint
     }
 }
 
-const Kernels KERNELS = {
-    .vector_bytes = VECTOR_BYTES,
-    .item_bytes = sizeof(Item),
-    .gain = gain,
-    .quantize = quantize,
-    .weave = weave,
-    .unweave = unweave,
-    .load_rings = load_rings,
-    .row_update = row_update,
-    .merge = merge,
-    .unsatisfied = unsatisfied,
-    .undecided = undecided,
-    .leaf_posteriors = leaf_posteriors,
-    .capture = capture,
-    .add_signs = add_signs,
-    .pack_signs = pack_signs,
-    .to_llrs = to_llrs,
+const Kernels KERNELS = {.vector_bytes = VECTOR_BYTES,
+                         .item_bytes = sizeof(Item),
+                         .gain = gain,
+                         .quantize = quantize,
+                         .weave = weave,
+                         .unweave = unweave,
+                         .load_rings = load_rings,
+                         .row_update = row_update,
+                         .merge = merge,
+                         .unsatisfied = unsatisfied,
+                         .undecided = undecided,
+                         .leaf_posteriors = leaf_posteriors,
+                         .capture = capture,
+                         .add_signs = add_signs,
+                         .pack_signs = pack_signs,
+                         .to_llrs = to_llrs,
+#ifdef IB_KERNELS
+                         IB_KERNELS
+#endif
 };

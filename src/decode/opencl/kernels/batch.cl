@@ -9,7 +9,7 @@ kernel void find_gains(global const Llr *llrs, uint length, uint stride, ulong f
     if (frame >= frames)
         return;
     const float gain = frame_gain(llrs + (first + frame) * stride, length);
-    gains[frame] = factor * (SUM_PRODUCT ? sign(gain) : gain);
+    gains[frame] = factor * (SUM_PRODUCT || IB ? sign(gain) : gain);
 }
 
 #if SPECIALISED

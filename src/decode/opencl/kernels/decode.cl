@@ -34,8 +34,13 @@ INLINE void finish_frames(const Group *group, const Set *set, uint done, Verdict
     const uint own = (1 << FRAMES_PER_WORD) - 1;
     const uint wanted = done >> own_frame(group) & own;
     const uint blank = (verdicts.empty | verdicts.nan) >> own_frame(group) & own;
-#if DECIDE_LEAVES
+#if IB && SOFT_OUTPUT
     if (done)
+        weigh_leaves(group);
+    BARRIER();
+#endif
+#if DECIDE_LEAVES
+    if (done && SHAPE(leaf_bits))
         decide_leaves(group);
     BARRIER();
 #endif

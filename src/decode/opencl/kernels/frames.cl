@@ -188,7 +188,10 @@ INLINE void store_posteriors(const Group *group, const Set *set, uint wanted, ui
             output[item] =
                 blank >> f & 1
                     ? 0
-                    : word_to_float(output_item(group, item, SHAPE(leaf_posteriors)), f) * factor;
+                    : word_to_float(
+                          shown_posterior(group, output_item(group, item, SHAPE(leaf_posteriors))),
+                          f) *
+                          factor;
         }
     }
 }

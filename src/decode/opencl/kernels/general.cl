@@ -46,9 +46,10 @@ INLINE void write_round(const Group *group, Layer layer, Rule rule, uint round, 
             continue;
         const uint index = work->index[j];
         write_word(group, index,
-                   FLOODING || round > 0 ? change_message(rule, read_word(group, index),
-                                                          work->before[j], work->after[j])
-                                         : add_message(rule, work->in[j], work->after[j]));
+                   FLOODING || round > 0
+                       ? change_message(rule, read_word(group, index), work->in[j], work->before[j],
+                                        work->after[j])
+                       : add_message(rule, work->in[j], work->after[j]));
     }
 }
 

@@ -144,9 +144,11 @@ INLINE void round_pair(word *first, word *second) {
 #endif
 }
 
-INLINE word change_message(Rule rule, word posterior, word before, word after) {
+#if !IB
+INLINE word change_message(Rule rule, word posterior, word value, word before, word after) {
     return add_message(rule, remove_message(rule, posterior, before), after);
 }
+#endif
 
 INLINE word leaf_posterior(const Group *group, Rule rule, word leaf, word message, word syndrome) {
     const word capped = min_xorsign(message, word_from_bits(SHAPE(cap)));
