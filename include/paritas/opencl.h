@@ -123,7 +123,7 @@ typedef struct ParitasLaunch {
     int argument_count; // 0 keeps the arguments of the last launch
 } ParitasLaunch;
 
-// Puts the kernel in the device's queue and returns. `event` may be NULL.
+// Puts the kernel in the device's queue and returns. `event` is for timing; NULL is faster.
 PARITAS_API ParitasStatus paritas_kernel_launch(ParitasKernel *kernel, const ParitasLaunch *launch,
                                                 ParitasClEvent *event, ParitasError *error);
 // Waits for the event, gives the time that the device spent on it, and releases it.

@@ -30,6 +30,16 @@ WorkShape pt_work_shape(const ParitasDeviceInfo *info, bool for_gpu) {
         .column_x = PT_MIN(32, group),
         .column_planes = 32,
     };
+    // Measured on an H100. Other drivers may not give such large groups enough registers.
+    if (info->nvidia_capability >= 50) {
+        shape.reduce_group = 512;
+        shape.reduce_lanes = 2;
+        shape.smooth_x = 48;
+        shape.smooth_y = 16;
+        shape.smooth_sweeps = 2;
+        shape.smooth_planes = 128;
+        shape.column_planes = 64;
+    }
     if (!for_gpu) {
         shape.reduce_group = 1;
         shape.reduce_lanes = 64;

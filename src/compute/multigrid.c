@@ -83,15 +83,20 @@ static int coarse_planes(const Multigrid *grids, int index) {
     return grids->levels[PT_MIN(index + 1, grids->level_count - 1)].points[2];
 }
 
+static size_t thinned_count(const Multigrid *grids, int index) {
+    return column_count(&grids->levels[index]) * (size_t)coarse_planes(grids, index);
+}
+
 static cl_int walk_planes(const Multigrid *grids, int index) {
     return planes_each(grids, column_count(&grids->levels[index]), coarse_planes(grids, index) - 1,
                        grids->shape.column_planes / 2);
 }
 
 static ParitasStatus build_kernels(Multigrid *grids, ParitasError *error) {
-    static const char *const names[] = {"sweep_colour",    "sweep_once",    "sweep_twice",
-                                        "thin_problem",    "thin_residual", "measure_residual",
-                                        "restrict_planes", "interpolate",   "sample_boundary"};
+    static const char *const names[] = {
+        "sweep_colour",        "sweep_once",       "sweep_twice",     "thin_problem",
+        "thin_residual",       "measure_residual", "restrict_planes", "interpolate_planes",
+        "interpolate_columns", "sample_boundary"};
     WorkShape *shape = &grids->shape;
     *shape = grids->compute->shape;
     if (grids->flat) {
@@ -136,66 +141,12 @@ ParitasStatus pt_multigrid_start(Multigrid *grids, const ParitasPoissonSettings 
         PT_TRY(pt_borrow(grids->compute, next.count * size, &next.f, error));
         grids->levels[grids->level_count++] = next;
     }
+    PT_TRY(pt_borrow(grids->compute, thinned_count(grids, 0) * size, &grids->thinned, error));
     PT_TRY(build_kernels(grids, error));
     const int pieces = PT_CEIL_DIV(coarse_planes(grids, 0) - 1, walk_planes(grids, 0));
     const size_t most_squares =
         PT_MAX(column_count(finest) * (size_t)pieces, (size_t)finest->points[2]);
     return pt_borrow(grids->compute, most_squares * 2 * size, &grids->squares, error);
-}
-
-// Smooths `u` into `spare`, and swaps them. `cut` is the colour, or the planes of a work-group.
-static ParitasStatus launch_smoother(Multigrid *grids, int index, MultigridKernel kernel,
-                                     ParitasLaunch launch, cl_int cut, cl_int from_zero,
-                                     ParitasError *error) {
-    Level *level = &grids->levels[index];
-    const Packed grid = grid_argument(grids, index);
-    const ParitasArgument arguments[] = {SPAN_ARGUMENTS(level->u),     SPAN_ARGUMENTS(level->f),
-                                         SPAN_ARGUMENTS(level->spare), PACKED_ARGUMENT(grid),
-                                         PARITAS_ARGUMENT(cut),        PARITAS_ARGUMENT(from_zero)};
-    launch.arguments = arguments;
-    launch.argument_count = PT_COUNT(arguments);
-    PT_TRY(paritas_kernel_launch(grids->kernels[kernel], &launch, NULL, error));
-    const Span old = level->u;
-    level->u = level->spare;
-    level->spare = old;
-    grids->items_moved += (from_zero ? 2.0 : 3.0) * (double)level->count;
-    return PARITAS_OK;
-}
-
-static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, bool from_zero,
-                                       ParitasError *error) {
-    const int *points = grids->levels[index].points;
-    const WorkShape *shape = &grids->shape;
-    const int rims = 4 * sweeps;
-    const int tiles_x = PT_CEIL_DIV(points[0], shape->smooth_x - rims);
-    const int tiles_y = grids->flat ? 1 : PT_CEIL_DIV(points[1], 2 * shape->smooth_y - rims);
-    const size_t items_x = (size_t)tiles_x * (size_t)shape->smooth_x;
-    const size_t items_y = (size_t)tiles_y * (size_t)shape->smooth_y;
-    // Pieces overlap along z too, so they are cut less finely than those of other kernels.
-    const cl_int planes =
-        planes_each(grids, 4 * items_x * items_y, points[2], shape->smooth_planes);
-    const ParitasLaunch launch = {
-        .items = {items_x, items_y, (size_t)PT_CEIL_DIV(points[2], planes)},
-        .group = {(size_t)shape->smooth_x, (size_t)shape->smooth_y, 1}};
-    return launch_smoother(grids, index, sweeps == 2 ? SWEEP_TWICE : SWEEP_ONCE, launch, planes,
-                           from_zero, error);
-}
-
-ParitasStatus pt_multigrid_sweep(Multigrid *grids, int level, int sweeps, bool from_zero,
-                                 ParitasError *error) {
-    const int fused = grids->shape.smooth_sweeps;
-    if (fused == 0) {
-        const ParitasLaunch planes = {.items = {(size_t)grids->levels[level].points[2]},
-                                      .group = {1}};
-        for (int half = 0; half < 2 * sweeps; half++)
-            PT_TRY(launch_smoother(grids, level, SWEEP_COLOUR, planes, half % 2,
-                                   from_zero && half == 0, error));
-        return PARITAS_OK;
-    }
-    for (int done = 0; done < sweeps; done += fused)
-        PT_TRY(sweep_in_one_pass(grids, level, PT_MIN(sweeps - done, fused), from_zero && done == 0,
-                                 error));
-    return PARITAS_OK;
 }
 
 // One work-item for each column of `level` and each of `pieces` along z.
@@ -223,13 +174,13 @@ ParitasStatus pt_multigrid_walk(Multigrid *grids, int level, MultigridKernel ker
     append_real(&scales, grids->type, grids->scale);
     append_real(&scales, grids->type, grids->scale * pt_level_diagonal(fine));
     const ParitasArgument arguments[] = {
-        SPAN_ARGUMENTS(fine->u),     SPAN_ARGUMENTS(fine->f),
-        SPAN_ARGUMENTS(fine->spare), {sizeof(cl_mem), level ? NULL : &grids->squares.buffer},
-        PACKED_ARGUMENT(grid),       PARITAS_ARGUMENT(coarse_z),
-        PARITAS_ARGUMENT(planes),    PACKED_ARGUMENT(scales)};
+        SPAN_ARGUMENTS(fine->u),        SPAN_ARGUMENTS(fine->f),
+        SPAN_ARGUMENTS(grids->thinned), {sizeof(cl_mem), level ? NULL : &grids->squares.buffer},
+        PACKED_ARGUMENT(grid),          PARITAS_ARGUMENT(coarse_z),
+        PARITAS_ARGUMENT(planes),       PACKED_ARGUMENT(scales)};
     grids->items_moved += (kernel == THIN_PROBLEM ? 1.0 : 2.0) * (double)fine->count;
     if (kernel != MEASURE_RESIDUAL)
-        grids->items_moved += (double)column_count(fine) * coarse_z;
+        grids->items_moved += (double)thinned_count(grids, level);
     const bool by_planes = grids->shape.smooth_sweeps == 0 && kernel != THIN_PROBLEM;
     const int pieces = !by_planes                ? PT_CEIL_DIV(coarse_z - 1, planes)
                        : kernel == THIN_RESIDUAL ? coarse_z
@@ -253,37 +204,111 @@ ParitasStatus pt_multigrid_norms(Multigrid *grids, double *residual, double *sol
     return PARITAS_OK;
 }
 
-// Runs a kernel that reads `from` and writes `to`.
+// Runs a kernel that reads `from` and writes `to`, each of the fine or the coarse grid or thinned.
 static ParitasStatus transfer(Multigrid *grids, MultigridKernel kernel, int fine, int coarse,
-                              Span from, Span to, cl_int adds, ParitasError *error) {
-    const Level *written = &grids->levels[kernel == INTERPOLATE ? fine : coarse];
+                              Span from, Span to, cl_int start, ParitasError *error) {
+    const bool interpolates = kernel == INTERPOLATE_PLANES || kernel == INTERPOLATE_COLUMNS;
+    const Level *columns = &grids->levels[interpolates ? fine : coarse];
+    const int length = grids->levels[kernel == INTERPOLATE_COLUMNS ? fine : coarse].points[2];
     const cl_int planes =
-        planes_each(grids, column_count(written), written->points[2], grids->shape.column_planes);
+        planes_each(grids, column_count(columns), length, grids->shape.column_planes);
     const Packed fine_grid = grid_argument(grids, fine);
     const Packed coarse_grid = grid_argument(grids, coarse);
     const ParitasArgument arguments[] = {SPAN_ARGUMENTS(from),       SPAN_ARGUMENTS(to),
                                          PACKED_ARGUMENT(fine_grid), PACKED_ARGUMENT(coarse_grid),
-                                         PARITAS_ARGUMENT(planes),   PARITAS_ARGUMENT(adds)};
-    return launch_columns(grids, kernel, written, PT_CEIL_DIV(written->points[2], planes),
-                          arguments, (int)PT_COUNT(arguments) - (kernel != INTERPOLATE), error);
+                                         PARITAS_ARGUMENT(planes),   PARITAS_ARGUMENT(start)};
+    return launch_columns(grids, kernel, columns, PT_CEIL_DIV(length, planes), arguments,
+                          (int)PT_COUNT(arguments) - (kernel != INTERPOLATE_COLUMNS), error);
 }
 
 ParitasStatus pt_multigrid_restrict(Multigrid *grids, int level, ParitasError *error) {
-    const Level *fine = &grids->levels[level];
-    const Level *coarse = fine + 1;
-    grids->items_moved += (double)column_count(fine) * coarse->points[2] + (double)coarse->count;
-    return transfer(grids, RESTRICT_PLANES, level, level + 1, fine->spare, coarse->f, 0, error);
-}
-
-ParitasStatus pt_multigrid_interpolate(Multigrid *grids, int level, bool adds,
-                                       ParitasError *error) {
-    const Level *fine = &grids->levels[level];
-    const Level *coarse = fine + 1;
-    grids->items_moved += (adds ? 2.0 : 1.0) * (double)fine->count + (double)coarse->count;
-    return transfer(grids, INTERPOLATE, level, level + 1, coarse->u, fine->u, adds, error);
+    const Level *coarse = &grids->levels[level + 1];
+    grids->items_moved += (double)(thinned_count(grids, level) + coarse->count);
+    return transfer(grids, RESTRICT_PLANES, level, level + 1, grids->thinned, coarse->f, 0, error);
 }
 
 ParitasStatus pt_multigrid_sample_boundary(Multigrid *grids, int level, ParitasError *error) {
     return transfer(grids, SAMPLE_BOUNDARY, 0, level, grids->levels[0].u, grids->levels[level].u, 0,
                     error);
+}
+
+// Smooths `u` into `spare`, and swaps them. `cut` is the colour, or the planes of a work-group.
+static ParitasStatus launch_smoother(Multigrid *grids, int index, MultigridKernel kernel,
+                                     ParitasLaunch launch, cl_int cut, cl_int start,
+                                     ParitasError *error) {
+    Level *level = &grids->levels[index];
+    const cl_int coarse_z = coarse_planes(grids, index);
+    const Packed grid = grid_argument(grids, index);
+    const ParitasArgument arguments[] = {SPAN_ARGUMENTS(level->u),
+                                         SPAN_ARGUMENTS(level->f),
+                                         SPAN_ARGUMENTS(level->spare),
+                                         PACKED_ARGUMENT(grid),
+                                         PARITAS_ARGUMENT(cut),
+                                         PARITAS_ARGUMENT(start),
+                                         PARITAS_ARGUMENT(grids->thinned.buffer),
+                                         PARITAS_ARGUMENT(coarse_z)};
+    launch.arguments = arguments;
+    launch.argument_count = (int)PT_COUNT(arguments) - (kernel == SWEEP_COLOUR ? 2 : 0);
+    PT_TRY(paritas_kernel_launch(grids->kernels[kernel], &launch, NULL, error));
+    const Span old = level->u;
+    level->u = level->spare;
+    level->spare = old;
+    grids->items_moved +=
+        (start == FROM_ZERO || start == FROM_COARSE ? 2.0 : 3.0) * (double)level->count;
+    return PARITAS_OK;
+}
+
+static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, SweepStart start,
+                                       ParitasError *error) {
+    const int *points = grids->levels[index].points;
+    const WorkShape *shape = &grids->shape;
+    const int rims = 4 * sweeps;
+    const int tiles_x = PT_CEIL_DIV(points[0], shape->smooth_x - rims);
+    const int tiles_y = grids->flat ? 1 : PT_CEIL_DIV(points[1], 2 * shape->smooth_y - rims);
+    const size_t items_x = (size_t)tiles_x * (size_t)shape->smooth_x;
+    const size_t items_y = (size_t)tiles_y * (size_t)shape->smooth_y;
+    // Pieces overlap along z too, so they are cut less finely than those of other kernels.
+    const cl_int planes =
+        planes_each(grids, 4 * items_x * items_y, points[2], shape->smooth_planes);
+    const ParitasLaunch launch = {
+        .items = {items_x, items_y, (size_t)PT_CEIL_DIV(points[2], planes)},
+        .group = {(size_t)shape->smooth_x, (size_t)shape->smooth_y, 1}};
+    return launch_smoother(grids, index, sweeps == 2 ? SWEEP_TWICE : SWEEP_ONCE, launch, planes,
+                           (cl_int)start, error);
+}
+
+// Leaves the last step to the first sweep if that can take it, and otherwise sets `start` to
+// FROM_U.
+static ParitasStatus interpolate(Multigrid *grids, int index, bool sweep_takes_it,
+                                 SweepStart *start, ParitasError *error) {
+    const Level *fine = &grids->levels[index];
+    const Level *coarse = fine + 1;
+    grids->items_moved += (double)(coarse->count + 2 * thinned_count(grids, index));
+    PT_TRY(
+        transfer(grids, INTERPOLATE_PLANES, index, index + 1, coarse->u, grids->thinned, 0, error));
+    if (sweep_takes_it)
+        return PARITAS_OK;
+    grids->items_moved += (*start == FROM_CORRECTED ? 2.0 : 1.0) * (double)fine->count;
+    PT_TRY(transfer(grids, INTERPOLATE_COLUMNS, index, index + 1, grids->thinned, fine->u,
+                    (cl_int)*start, error));
+    *start = FROM_U;
+    return PARITAS_OK;
+}
+
+ParitasStatus pt_multigrid_sweep(Multigrid *grids, int level, int sweeps, SweepStart start,
+                                 ParitasError *error) {
+    const int fused = grids->shape.smooth_sweeps;
+    if (start >= FROM_CORRECTED)
+        PT_TRY(interpolate(grids, level, fused > 0 && sweeps > 0, &start, error));
+    if (fused == 0) {
+        const ParitasLaunch planes = {.items = {(size_t)grids->levels[level].points[2]},
+                                      .group = {1}};
+        for (int half = 0; half < 2 * sweeps; half++, start = FROM_U)
+            PT_TRY(launch_smoother(grids, level, SWEEP_COLOUR, planes, half % 2, (cl_int)start,
+                                   error));
+        return PARITAS_OK;
+    }
+    for (int done = 0; done < sweeps; done += fused, start = FROM_U)
+        PT_TRY(sweep_in_one_pass(grids, level, PT_MIN(sweeps - done, fused), start, error));
+    return PARITAS_OK;
 }

@@ -44,21 +44,20 @@ static ParitasStatus clear(Multigrid *grids, int index, size_t margin, ParitasEr
     return paritas_fill(grids->compute, &array, &slice, &(double){0}, error);
 }
 
-static ParitasStatus v_cycle(Solver *solver, int top, ParitasError *error) {
+static ParitasStatus v_cycle(Solver *solver, int top, SweepStart start, ParitasError *error) {
     Multigrid *grids = &solver->grids;
     const int bottom = grids->level_count - 1;
-    for (int level = top; level < bottom; level++) {
-        if (level > top && solver->settings->pre_sweeps == 0)
+    for (int level = top; level < bottom; level++, start = FROM_ZERO) {
+        if (start == FROM_ZERO && solver->settings->pre_sweeps == 0)
             PT_TRY(clear(grids, level, 0, error));
-        PT_TRY(pt_multigrid_sweep(grids, level, solver->settings->pre_sweeps, level > top, error));
+        PT_TRY(pt_multigrid_sweep(grids, level, solver->settings->pre_sweeps, start, error));
         PT_TRY(pt_multigrid_walk(grids, level, THIN_RESIDUAL, error));
         PT_TRY(pt_multigrid_restrict(grids, level, error));
     }
-    PT_TRY(pt_multigrid_sweep(grids, bottom, 1, bottom > top, error));
-    for (int level = bottom - 1; level >= top; level--) {
-        PT_TRY(pt_multigrid_interpolate(grids, level, true, error));
-        PT_TRY(pt_multigrid_sweep(grids, level, solver->settings->post_sweeps, false, error));
-    }
+    PT_TRY(pt_multigrid_sweep(grids, bottom, 1, start, error));
+    for (int level = bottom - 1; level >= top; level--)
+        PT_TRY(
+            pt_multigrid_sweep(grids, level, solver->settings->post_sweeps, FROM_CORRECTED, error));
     return PARITAS_OK;
 }
 
@@ -74,11 +73,8 @@ static ParitasStatus full_cycle(Solver *solver, ParitasError *error) {
             PT_TRY(pt_multigrid_walk(grids, level, THIN_PROBLEM, error));
     }
     PT_TRY(clear(grids, bottom, 1, error));
-    for (int level = bottom; level >= 0; level--) {
-        if (level < bottom)
-            PT_TRY(pt_multigrid_interpolate(grids, level, false, error));
-        PT_TRY(v_cycle(solver, level, error));
-    }
+    for (int level = bottom; level >= 0; level--)
+        PT_TRY(v_cycle(solver, level, level < bottom ? FROM_COARSE : FROM_U, error));
     return PARITAS_OK;
 }
 
@@ -135,7 +131,7 @@ static ParitasStatus iterate(Solver *solver, ParitasError *error) {
          !report->converged && !stalled && report->cycles < settings->max_cycles;) {
         const double before = report->relative_residual;
         const bool full = settings->full_multigrid && !settings->has_guess && report->cycles == 0;
-        PT_TRY(full ? full_cycle(solver, error) : v_cycle(solver, 0, error));
+        PT_TRY(full ? full_cycle(solver, error) : v_cycle(solver, 0, FROM_U, error));
         report->cycles++;
         PT_TRY(measure_solution(solver, &rounding_floor, error));
         const double residual = report->residuals[report->cycles - 1] = report->relative_residual;

@@ -10,6 +10,9 @@ typedef struct {
     Real relaxation;                   // over the diagonal
 } Grid;
 
+// What a sweep starts from: u, 0, u plus the coarser solution, or that solution and u's boundary.
+enum { FROM_U, FROM_ZERO, FROM_CORRECTED, FROM_COARSE };
+
 INLINE bool is_inner(int i, int points) {
     return i > 0 && i < points - 1;
 }

@@ -26,8 +26,14 @@ INLINE Real2 load_pair(global const Real *at, int pitch, bool first, bool second
     return (Real2)(first ? at[0] : 0, second ? at[pitch] : 0);
 }
 
+INLINE bool needs_u(int start, bool inner_column, int z, int points) {
+    return z < points && start != FROM_ZERO &&
+           !(start == FROM_COARSE && inner_column && is_inner(z, points));
+}
+
 INLINE void smooth(global const Real *u, global const Real *f, global Real *out, Grid grid,
-                   int planes, bool from_zero, local Real *shared, const int stages) {
+                   int planes, int start, global const Real *thinned, int coarse_z,
+                   local Real *shared, const int stages) {
     const int rim_y = FLAT ? 0 : stages, tile_x = get_local_id(0), tile_y = 2 * get_local_id(1);
     const int x = get_group_id(0) * (SMOOTH_X - 2 * stages) - stages + tile_x;
     const int y = get_group_id(1) * (2 * SMOOTH_Y - 2 * rim_y) - rim_y + tile_y;
@@ -43,11 +49,23 @@ INLINE void smooth(global const Real *u, global const Real *f, global Real *out,
 
     const long plane = (long)grid.x * grid.y;
     int newest = max(begin - stages, 0);
-    long at = newest * plane + (long)y * grid.x + x;
+    const long column = (long)y * grid.x + x;
+    long at = newest * plane + column;
     Column active = {0}, passive = {0};
-    Real2 next_u = load_pair(u + at, grid.x, exists && !from_zero, next_exists && !from_zero);
+#define LOAD_U(depth, offset)                                                       \
+    load_pair(u + (offset), grid.x, exists && needs_u(start, inner, depth, grid.z), \
+              next_exists && needs_u(start, next_inner, depth, grid.z))
+#define LOAD_COARSE(z)                                                                        \
+    load_pair(thinned + min(z, coarse_z - 1) * plane + column, grid.x, interpolates && inner, \
+              interpolates && next_inner)
+    const bool interpolates = start >= FROM_CORRECTED;
+    Place on_z = locate(newest, grid.z, coarse_z);
+    Real2 low = LOAD_COARSE(on_z.cell), high = LOAD_COARSE(on_z.cell + 1);
+    Real2 next_u = LOAD_U(newest, at);
     Real2 next_f = 0;
     for (; newest < end + stages; newest++, at += plane) {
+        if (interpolates && is_inner(newest, grid.z))
+            next_u += mix(low, high, fraction(on_z));
         const bool first_is_active = (x + newest) & 1;
         const Column was_active = active;
         active = advance(passive, first_is_active ? next_u.x : next_u.y,
@@ -55,8 +73,14 @@ INLINE void smooth(global const Real *u, global const Real *f, global Real *out,
         passive = advance(was_active, first_is_active ? next_u.y : next_u.x,
                           first_is_active ? next_f.y : next_f.x);
         // Loads for the next step, which arrive while this one is computed.
-        const bool more_u = !from_zero && newest + 1 < grid.z, more_f = newest < grid.z;
-        next_u = load_pair(u + at + plane, grid.x, exists && more_u, next_exists && more_u);
+        const int cell = on_z.cell;
+        on_z = step_on(on_z, coarse_z);
+        if (interpolates && on_z.cell != cell) {
+            low = high;
+            high = LOAD_COARSE(cell + 2);
+        }
+        const bool more_f = newest < grid.z;
+        next_u = LOAD_U(newest + 1, at + plane);
         next_f = load_pair(f + at, grid.x, exists && more_f, next_exists && more_f);
 
         local Real *board = shared + (newest & 1) * stages * SMOOTH_GROUP; // one barrier a step
@@ -81,14 +105,14 @@ INLINE void smooth(global const Real *u, global const Real *f, global Real *out,
     }
 }
 
-#define SMOOTH_KERNEL(name, stages)                                                                \
-    kernel GROUP_SIZE(SMOOTH_X, SMOOTH_Y) void name(global const Real *restrict u, ulong u_offset, \
-                                                    global const Real *restrict f, ulong f_offset, \
-                                                    global Real *restrict out, ulong out_offset,   \
-                                                    Grid grid, int planes, int from_zero) {        \
-        local Real shared[2 * stages * SMOOTH_GROUP];                                              \
-        smooth(u + u_offset, f + f_offset, out + out_offset, grid, planes, from_zero, shared,      \
-               stages);                                                                            \
+#define SMOOTH_KERNEL(name, stages)                                                         \
+    kernel GROUP_SIZE(SMOOTH_X, SMOOTH_Y) void name(                                        \
+        global const Real *restrict u, ulong u_offset, global const Real *restrict f,       \
+        ulong f_offset, global Real *restrict out, ulong out_offset, Grid grid, int planes, \
+        int start, global const Real *restrict thinned, int coarse_z) {                     \
+        local Real shared[2 * stages * SMOOTH_GROUP];                                       \
+        smooth(u + u_offset, f + f_offset, out + out_offset, grid, planes, start, thinned,  \
+               coarse_z, shared, stages);                                                   \
     }
 
 SMOOTH_KERNEL(sweep_once, 2)

@@ -1,5 +1,7 @@
 // Between grids. Every grid is uniform and spans the same box, so the points of two need not
-// coincide. Interpolation is linear, and restriction is its transpose.
+// coincide. Interpolation is linear, and restriction is its transpose. Both go by way of `thinned`,
+// an array that is fine along x and y and coarse along z.
+#define BATCH 4 // planes whose loads are under way at once
 #define COLUMN_KERNEL kernel GROUP_SIZE(COLUMN_X, COLUMN_Y) void
 
 // A place on an axis: `part` / `whole` of the way from point `cell` to the next.
@@ -31,13 +33,13 @@ INLINE Real fraction(Place place) {
 
 // Reads no point whose weight is 0: it may lie outside, or hold nothing yet.
 INLINE Real in_row(global const Real *row, Place x) {
-    return x.part ? mix(row[x.cell], row[x.cell + 1], fraction(x)) : row[x.cell];
+    return mix(row[x.cell], row[x.cell + (x.part > 0)], fraction(x));
 }
 
 INLINE Real in_plane(global const Real *u, Grid grid, Place x, Place y, int z) {
     global const Real *row = u + ((long)z * grid.y + y.cell) * grid.x;
-    const Real first = in_row(row, x);
-    return y.part ? mix(first, in_row(row + grid.x, x), fraction(y)) : first;
+    return FLAT ? in_row(row, x)
+                : mix(in_row(row, x), in_row(row + (y.part ? grid.x : 0), x), fraction(y));
 }
 
 enum { OF_GUESS = 1, WITH_RESTRICTION = 2, WITH_NORMS = 4 };
@@ -63,20 +65,27 @@ INLINE void walk_residual(global const Real *u, global const Real *f, global Rea
     thinned += column;
 
     Real2 sums = 0, shares = 0; // the shares of this coarse plane and of the next
-    if (inner) {
-        Real before = guess || z == 1 ? u[-plane] : 0, here = guess ? u[0] : 0;
-        _Pragma("unroll 4") for (; z < end_z; z++, u += plane, f += plane) {
-            const Real after = guess || z == grid.z - 2 ? u[plane] : 0;
+    Real before = inner && (guess || z == 1) ? u[-plane] : 0, here = inner && guess ? u[0] : 0;
+    while (inner && z < end_z) {
+        Real afters[BATCH], sources[BATCH];
+        UNROLLED_FOR (int i = 0; i < BATCH; i++) {
+            afters[i] = z + i < end_z && (guess || z + i == grid.z - 2) ? u[(i + 1) * plane] : 0;
+            sources[i] = z + i < end_z ? f[i * plane] : 0;
+        }
+        UNROLLED_FOR (int i = 0; i < BATCH; i++) {
+            if (z == end_z)
+                break;
             const Real left = guess || x == 1 ? u[-1] : 0;
             const Real right = guess || x == grid.x - 2 ? u[1] : 0;
             const Real above = !FLAT && (guess || y == 1) ? u[-grid.x] : 0;
             const Real below = !FLAT && (guess || y == grid.y - 2) ? u[grid.x] : 0;
             const Real residual =
-                residual_at(grid, *f, here, left, right, above, below, before, after);
+                residual_at(grid, sources[i], here, left, right, above, below, before, afters[i]);
             const Real2 scaled = scales * (Real2)(residual, here);
             if (place.cell >= begin)
                 sums += scaled * scaled;
-            shares += (guess ? residual : *f) * (Real2)(1 - fraction(place), fraction(place));
+            shares +=
+                (guess ? residual : sources[i]) * (Real2)(1 - fraction(place), fraction(place));
             const int cell = place.cell;
             place = step_on(place, coarse_z);
             if (place.cell != cell) {
@@ -85,7 +94,8 @@ INLINE void walk_residual(global const Real *u, global const Real *f, global Rea
                 shares = (Real2)(shares.y, 0);
             }
             before = here;
-            here = after;
+            here = afters[i];
+            z++, u += plane, f += plane;
         }
     }
     if (job & WITH_NORMS && squares)
@@ -149,36 +159,41 @@ COLUMN_KERNEL restrict_planes(global const Real *restrict thinned, ulong thinned
     }
 }
 
-// Sets the inner points to the coarse values, or adds those to them.
-COLUMN_KERNEL interpolate(global const Real *restrict coarse_u, ulong coarse_offset,
-                          global Real *restrict u, ulong u_offset, Grid fine, Grid coarse,
-                          int planes, int adds) {
-    const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * planes;
-    const int begin = max(first, 1), end = min(first + planes, fine.z - 1);
-    if (!is_inner_column(fine, x, y) || begin >= end)
+// Starts an interpolation along x and y.
+COLUMN_KERNEL interpolate_planes(global const Real *restrict coarse_u, ulong coarse_offset,
+                                 global Real *restrict thinned, ulong thinned_offset, Grid fine,
+                                 Grid coarse, int planes) {
+    const int x = get_global_id(0), y = get_global_id(1), begin = get_global_id(2) * planes;
+    if (!is_inner_column(fine, x, y))
         return;
     const Place on_x = locate(x, fine.x, coarse.x), on_y = locate(y, fine.y, coarse.y);
-    Place on_z = locate(begin, fine.z, coarse.z);
+    const int end = min(begin + planes, coarse.z);
     const long plane = (long)fine.x * fine.y;
-    coarse_u += coarse_offset;
-    u += u_offset + begin * plane + (long)y * fine.x + x;
-    Real low = in_plane(coarse_u, coarse, on_x, on_y, on_z.cell);
-    Real high = in_plane(coarse_u, coarse, on_x, on_y, on_z.cell + 1);
-    // In batches, so that several loads are under way at once.
-    for (int z = begin; z < end; z += 4, u += 4 * plane) {
-        Real old[4];
-        UNROLLED_FOR (int i = 0; i < 4; i++)
-            old[i] = adds && z + i < end ? u[i * plane] : 0;
-        UNROLLED_FOR (int i = 0; i < 4; i++) {
+    thinned += thinned_offset + (long)y * fine.x + x;
+    for (int z = begin; z < end; z += BATCH) {
+        Real values[BATCH];
+        UNROLLED_FOR (int i = 0; i < BATCH; i++)
+            values[i] = in_plane(coarse_u + coarse_offset, coarse, on_x, on_y, min(z + i, end - 1));
+        UNROLLED_FOR (int i = 0; i < BATCH; i++)
             if (z + i < end)
-                u[i * plane] = old[i] + mix(low, high, fraction(on_z));
-            const int cell = on_z.cell;
-            on_z = step_on(on_z, coarse.z);
-            if (on_z.cell != cell) {
-                low = high;
-                high = in_plane(coarse_u, coarse, on_x, on_y, min(cell + 2, coarse.z - 1));
-            }
-        }
+                thinned[(z + i) * plane] = values[i];
+    }
+}
+
+// Finishes it along z, where no sweep does so on the way.
+COLUMN_KERNEL interpolate_columns(global const Real *restrict thinned, ulong thinned_offset,
+                                  global Real *restrict u, ulong u_offset, Grid fine, Grid coarse,
+                                  int planes, int start) {
+    const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * planes;
+    if (!is_inner_column(fine, x, y))
+        return;
+    const long plane = (long)fine.x * fine.y, column = (long)y * fine.x + x;
+    const int begin = max(first, 1), end = min(first + planes, fine.z - 1);
+    Place on_z = locate(begin, fine.z, coarse.z);
+    for (int z = begin; z < end; z++, on_z = step_on(on_z, coarse.z)) {
+        global const Real *low = thinned + thinned_offset + on_z.cell * plane + column;
+        global Real *point = u + u_offset + z * plane + column;
+        *point = (start == FROM_CORRECTED ? *point : 0) + mix(low[0], low[plane], fraction(on_z));
     }
 }
 

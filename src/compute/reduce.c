@@ -207,8 +207,13 @@ static ParitasStatus run(const Job *job, Partial *result, ParitasError *error) {
     if (!compute->pinned_result)
         PT_TRY(
             paritas_pinned_create(compute->device, sizeof *result, &compute->pinned_result, error));
-    PT_TRY(paritas_buffer_read(compute->device, partials.buffer, 0, compute->pinned_result,
-                               sizeof *result, error));
+    // Quicker than a blocking read.
+    ParitasDevice *device = compute->device;
+    PT_TRY(pt_cl_check(pt_cl(device)->clEnqueueReadBuffer(
+                           paritas_device_cl_queue(device), partials.buffer, CL_FALSE, 0,
+                           sizeof *result, compute->pinned_result, 0, NULL, NULL),
+                       "copy from the device", error));
+    PT_TRY(paritas_device_finish(device, error));
     memcpy(result, compute->pinned_result, sizeof *result);
     return PARITAS_OK;
 }

@@ -79,8 +79,7 @@ static ParitasStatus open_index(const Inventory *inventory, int index, ParitasDe
     cl_int code = CL_SUCCESS;
     parts.context = cl->clCreateContext(NULL, 1, &parts.id, NULL, NULL, &code);
     PT_TRY(pt_cl_check(code, what, error));
-    parts.queue =
-        cl->clCreateCommandQueue(parts.context, parts.id, CL_QUEUE_PROFILING_ENABLE, &code);
+    parts.queue = cl->clCreateCommandQueue(parts.context, parts.id, 0, &code);
     ParitasStatus status = pt_cl_check(code, what, error);
     if (status == PARITAS_OK) {
         status = wrap(&parts, device, error);
@@ -143,6 +142,8 @@ void paritas_device_destroy(ParitasDevice *device) {
     pt_blocks_release(device);
     device->cl->clFinish(device->queue);
     pt_programs_release(device);
+    if (device->timing_queue)
+        device->cl->clReleaseCommandQueue(device->timing_queue);
     device->cl->clReleaseCommandQueue(device->queue);
     device->cl->clReleaseContext(device->context);
     pthread_mutex_destroy(&device->lock);

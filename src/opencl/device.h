@@ -28,8 +28,10 @@ struct ParitasDevice {
     cl_device_id id;
     cl_context context;
     cl_command_queue queue;
+    // Made on first use. Profiling would add 5 us to each copy in `queue` on NVIDIA's driver.
+    cl_command_queue timing_queue;
 
-    pthread_mutex_t lock; // guards the lists; never held during a build
+    pthread_mutex_t lock; // guards timing_queue and the lists; never held during a build
     CachedProgram *programs;
     Block *lent, *idle, *pinned; // newest first
 };

@@ -92,9 +92,43 @@ ParitasStatus pt_kernel_enqueue(ParitasKernel *kernel, cl_command_queue queue,
     return pt_cl_check(code, what, error);
 }
 
+static ParitasStatus open_timing_queue(ParitasDevice *device, ParitasError *error) {
+    cl_int code = CL_SUCCESS;
+    pthread_mutex_lock(&device->lock);
+    if (!device->timing_queue)
+        device->timing_queue = device->cl->clCreateCommandQueue(device->context, device->id,
+                                                                CL_QUEUE_PROFILING_ENABLE, &code);
+    pthread_mutex_unlock(&device->lock);
+    return pt_cl_check(code, "create a queue for timing", error);
+}
+
+// Runs on the timing queue, at the place in the device's queue that a plain launch would have.
+static ParitasStatus launch_timed(ParitasKernel *kernel, const ParitasLaunch *launch,
+                                  cl_event *event, ParitasError *error) {
+    ParitasDevice *device = kernel->device;
+    const ClApi *cl = device->cl;
+    PT_TRY(pt_cl_usable(error));
+    PT_TRY(open_timing_queue(device, error));
+    cl_event earlier = NULL;
+    PT_TRY(pt_cl_check(cl->clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &earlier),
+                       "mark the queue", error));
+    cl->clFlush(device->queue);
+    const ParitasStatus status =
+        pt_kernel_enqueue(kernel, device->timing_queue, launch, 1, &earlier, event, error);
+    cl->clReleaseEvent(earlier);
+    PT_TRY(status);
+    cl->clFlush(device->timing_queue);
+    const cl_int code = cl->clEnqueueBarrierWithWaitList(device->queue, 1, event, NULL);
+    if (code != CL_SUCCESS)
+        cl->clReleaseEvent(*event);
+    return pt_cl_check(code, "order the queue", error);
+}
+
 ParitasStatus paritas_kernel_launch(ParitasKernel *kernel, const ParitasLaunch *launch,
                                     cl_event *event, ParitasError *error) {
-    return pt_kernel_enqueue(kernel, kernel->device->queue, launch, 0, NULL, event, error);
+    if (event)
+        return launch_timed(kernel, launch, event, error);
+    return pt_kernel_enqueue(kernel, kernel->device->queue, launch, 0, NULL, NULL, error);
 }
 
 static ParitasStatus time_event(const ClApi *cl, cl_event event, double *seconds,
@@ -107,7 +141,7 @@ static ParitasStatus time_event(const ClApi *cl, cl_event event, double *seconds
     for (int i = 0; i < 2; i++)
         PT_TRY(pt_cl_check(
             cl->clGetEventProfilingInfo(event, moments[i], sizeof(cl_ulong), &nanoseconds[i], NULL),
-            "time an event (its queue needs CL_QUEUE_PROFILING_ENABLE)", error));
+            "time an event", error));
     *seconds = 1e-9 * (double)(nanoseconds[1] - nanoseconds[0]);
     return PARITAS_OK;
 }

@@ -11,8 +11,8 @@ from scipy import fft, ndimage, signal
 
 # PoCL builds each new kernel for a second.
 LONG = bool(os.environ.get("PARITAS_LONG_TESTS"))
-TYPES = ["float32", "uint8", "complex64", "int32"]
-TYPES += ["float64", "complex128", "uint32", "int8"] if LONG else []
+TYPES = ["float32", "uint8", "complex64"]
+TYPES += ["int32", "float64", "complex128", "uint32", "int8"] if LONG else []
 
 
 def random_array(rng, shape, dtype):

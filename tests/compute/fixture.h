@@ -24,6 +24,8 @@ static int set_up(void **state) {
     thorough = compute->info->type != PARITAS_DEVICE_CPU || getenv("PARITAS_LONG_TESTS");
     if (simulated || getenv("PARITAS_TEST_GPU_SHAPES"))
         compute->shape = pt_work_shape(compute->info, true);
+    if (simulated)
+        compute->shape.smooth_sweeps = 2; // as on large GPUs
     print_message("on %s\n", compute->info->name);
     return 0;
 }
@@ -40,15 +42,16 @@ static inline size_t random_below(size_t limit) {
     return test_random(&seed) % limit;
 }
 
-#define FOR_EACH_TYPE(X)                                                       \
-    X(INT8, int8_t)                                                            \
-    X(UINT8, uint8_t)                                                          \
-    X(INT16, int16_t)                                                          \
-    X(UINT16, uint16_t)                                                        \
-    X(INT32, int32_t)                                                          \
-    X(UINT32, uint32_t)                                                        \
-    X(INT64, int64_t) X(UINT64, uint64_t) X(FLOAT32, float) X(FLOAT64, double) \
-        X(COMPLEX64, float complex) X(COMPLEX128, double complex)
+#define FOR_EACH_TYPE(X) \
+    X(INT8, int8_t)      \
+    X(UINT8, uint8_t)    \
+    X(INT16, int16_t)    \
+    X(UINT16, uint16_t)  \
+    X(INT32, int32_t)    \
+    X(UINT32, uint32_t)  \
+    X(INT64, int64_t)    \
+    X(UINT64, uint64_t)  \
+    X(FLOAT32, float) X(FLOAT64, double) X(COMPLEX64, float complex) X(COMPLEX128, double complex)
 
 static inline double complex item_at(const ParitasArray *array, size_t i) {
     switch (array->type) {

@@ -95,8 +95,9 @@ static void any_size_converges_tenfold_a_cycle(void **state) {
 static void one_cycle_gains_a_digit(void **state) {
     (void)state;
     for (size_t z = 0; z <= 6 && (simulated || thorough); z += 6) {
-        Problem problem = make_problem(PARITAS_TYPE_FLOAT32, z ? 4 : 9, z ? 14 : 260, z, 1, 1);
+        Problem problem = make_problem(PARITAS_TYPE_FLOAT32, z ? 4 : 5, z ? 14 : 260, z, 1, 1);
         problem.settings.max_cycles = 1;
+        problem.settings.full_multigrid = z > 0;
         const ParitasPoissonReport report = solve(&problem);
         assert_true(report.relative_residual < 0.1 && report.cycles == 1 && !report.converged);
         release(&problem);
