@@ -75,7 +75,7 @@ PARITAS_API ParitasStatus paritas_nr_geometry(const ParitasNrFormat *format,
 
 // Sending
 
-// One thread at a time may use an encoder. It serves every size.
+// One thread at a time may use an encoder. It serves every size, and allocates nothing once made.
 typedef struct ParitasNrEncoder ParitasNrEncoder;
 
 PARITAS_API ParitasStatus paritas_nr_encoder_create(ParitasNrEncoder **encoder,

@@ -4,9 +4,6 @@
 
 #include "base/numbers.h"
 
-// Shifting pairs of bytes and masking what crossed over needs no byte order, and vectorises.
-typedef uint16_t Pairs __attribute__((vector_size(16)));
-
 // 1 to 8 bits, at the top of a byte.
 static uint8_t few_bits(const uint8_t *from, size_t first, size_t count) {
     const size_t shift = first % 8;

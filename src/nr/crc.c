@@ -25,10 +25,12 @@ static void init(Crc *crc, uint32_t polynomial) {
         crc->fold[0][half] = shifted(polynomial, 1, 128 + 64 * half);
         crc->fold[1][half] = shifted(polynomial, 1, 512 + 64 * half);
     }
+    crc->method = PT_CRC_TABLE;
 #ifdef __x86_64__
-    crc->carryless = __builtin_cpu_supports("pclmul") && __builtin_cpu_supports("ssse3");
-#else
-    crc->carryless = false;
+    if (__builtin_cpu_supports("pclmul") && __builtin_cpu_supports("ssse3"))
+        crc->method = PT_CRC_FOLD_128;
+    if (__builtin_cpu_supports("vpclmulqdq") && __builtin_cpu_supports("avx512bw"))
+        crc->method = PT_CRC_FOLD_512;
 #endif
 }
 
@@ -52,9 +54,10 @@ static uint32_t add_bytes(const Crc *crc, uint32_t remainder, const uint8_t *byt
 
 #ifdef __x86_64__
 #define CARRYLESS __attribute__((target("pclmul,ssse3")))
+#define REVERSE_ORDER _mm_set_epi64x(0x0001020304050607, 0x08090A0B0C0D0E0F)
 
 CARRYLESS static __m128i reversed(__m128i bytes) {
-    return _mm_shuffle_epi8(bytes, _mm_set_epi64x(0x0001020304050607, 0x08090A0B0C0D0E0F));
+    return _mm_shuffle_epi8(bytes, REVERSE_ORDER);
 }
 
 CARRYLESS static __m128i load_piece(const uint8_t *bytes, size_t piece) {
@@ -68,19 +71,41 @@ CARRYLESS static __m128i fold(__m128i sum, const uint64_t *powers, __m128i next)
            next;
 }
 
-// The CRC of at least 4 pieces of 16 bytes. Four sums hide the multiplier's latency.
-CARRYLESS static uint32_t fold_pieces(const Crc *crc, const uint8_t *bytes, size_t pieces) {
+// Both leave four sums of 16 bytes that stand for the first `groups` of 64.
+CARRYLESS static void fold_groups(const Crc *crc, const uint8_t *bytes, size_t groups,
+                                  __m128i *sums) {
     __m128i a = load_piece(bytes, 0), b = load_piece(bytes, 1);
     __m128i c = load_piece(bytes, 2), d = load_piece(bytes, 3);
-    size_t piece = 4;
-    for (; piece + 4 <= pieces; piece += 4) {
+    for (size_t piece = 4; piece < 4 * groups; piece += 4) {
         a = fold(a, crc->fold[1], load_piece(bytes, piece));
         b = fold(b, crc->fold[1], load_piece(bytes, piece + 1));
         c = fold(c, crc->fold[1], load_piece(bytes, piece + 2));
         d = fold(d, crc->fold[1], load_piece(bytes, piece + 3));
     }
-    a = fold(fold(fold(a, crc->fold[0], b), crc->fold[0], c), crc->fold[0], d);
-    for (; piece < pieces; piece++)
+    sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
+}
+
+__attribute__((target("avx512bw,vpclmulqdq"))) static void
+fold_groups_at_once(const Crc *crc, const uint8_t *bytes, size_t groups, __m128i *sums) {
+    const __m512i order = _mm512_broadcast_i32x4(REVERSE_ORDER);
+    const __m512i factors = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)crc->fold[1]));
+    __m512i sum = _mm512_shuffle_epi8(_mm512_loadu_si512(bytes), order);
+    for (size_t group = 1; group < groups; group++)
+        sum = _mm512_clmulepi64_epi128(sum, factors, 0x00) ^
+              _mm512_clmulepi64_epi128(sum, factors, 0x11) ^
+              _mm512_shuffle_epi8(_mm512_loadu_si512(bytes + 64 * group), order);
+    _mm512_storeu_si512(sums, sum);
+}
+
+// The CRC of at least 4 pieces of 16 bytes.
+CARRYLESS static uint32_t fold_pieces(const Crc *crc, const uint8_t *bytes, size_t pieces) {
+    __m128i sums[4];
+    (crc->method == PT_CRC_FOLD_512 ? fold_groups_at_once : fold_groups)(crc, bytes, pieces / 4,
+                                                                         sums);
+    __m128i a = sums[0];
+    for (int i = 1; i < 4; i++)
+        a = fold(a, crc->fold[0], sums[i]);
+    for (size_t piece = pieces / 4 * 4; piece < pieces; piece++)
         a = fold(a, crc->fold[0], load_piece(bytes, piece));
     uint8_t rest[16];
     _mm_storeu_si128((void *)rest, reversed(a));
@@ -93,7 +118,7 @@ uint32_t pt_crc(const Crc *crc, const uint8_t *bits, size_t count) {
     size_t done = 0;
     uint32_t remainder = 0;
 #ifdef __x86_64__
-    if (crc->carryless && bytes >= 64) {
+    if (crc->method != PT_CRC_TABLE && bytes >= 64) {
         remainder = fold_pieces(crc, bits, bytes / 16);
         done = bytes / 16 * 16;
     }

@@ -3,12 +3,14 @@
 
 #include "paritas/nr.h"
 
+typedef enum CrcMethod { PT_CRC_TABLE, PT_CRC_FOLD_128, PT_CRC_FOLD_512 } CrcMethod;
+
 // Polynomials and remainders are kept in the top bits of a word, so one code serves every width.
 typedef struct Crc {
     uint32_t polynomial;    // without its leading term
     uint32_t table[8][256]; // a byte followed by 0 to 7 zero bytes
     uint64_t fold[2][2];    // x^n and x^(n + 64), for n = 128 and 512
-    bool carryless;         // the CPU can fold
+    CrcMethod method;       // the best that the CPU has
 } Crc;
 
 typedef struct Crcs {

@@ -3,9 +3,9 @@
 
 #include "nr/geometry.h"
 
-// For qm = 2, 4, 6 and 8: the bits of each byte, qm apart from the top of a word down.
+// For qm = 2, 4 and 6: the bits of each byte, qm apart from the top of a word down.
 typedef struct RateMatcher {
-    uint64_t spread[4][256];
+    uint64_t spread[3][256];
 } RateMatcher;
 
 void pt_rate_matcher_init(RateMatcher *matcher);

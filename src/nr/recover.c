@@ -12,7 +12,7 @@ enum { MAX_QM = 8, CHUNK_LLRS = 6144, SCAN = 64 };
 typedef int16_t Unaligned16 __attribute__((aligned(1)));
 
 #ifdef __clang__
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define INDEPENDENT
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif

@@ -34,9 +34,10 @@ static void crc_matches_long_division(void **state) {
         paritas_pack_bits(bits, count + width, 1, packed);
         assert_int_equal(pt_crc(crc, packed, count), wanted);
         assert_int_equal(pt_crc(crc, packed, count + width), 0);
-        Crc by_table = *crc;
-        by_table.carryless = false;
-        assert_int_equal(pt_crc(&by_table, packed, count), wanted);
+        for (Crc slower = *crc; slower.method > PT_CRC_TABLE;) {
+            slower.method--;
+            assert_int_equal(pt_crc(&slower, packed, count), wanted);
+        }
         free(bits);
     }
 }

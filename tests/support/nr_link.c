@@ -33,10 +33,10 @@ void transfer_send(Transfer *transfer, double esn0_db, double amplitude, Paritas
     const size_t count = transfer->format.coded_bits;
     uint8_t *coded = malloc(pt_packed_bytes(count));
     float *llrs = malloc(count * sizeof *llrs);
-    ParitasNrEncoder *encoder = NULL;
-    assert_ok(paritas_nr_encoder_create(&encoder, &test_error));
+    static ParitasNrEncoder *encoder;
+    if (!encoder)
+        assert_ok(paritas_nr_encoder_create(&encoder, &test_error));
     assert_ok(paritas_nr_encode(encoder, &transfer->format, transfer->sent, coded, &test_error));
-    paritas_nr_encoder_destroy(encoder);
     const ParitasNoise noise = {.level = esn0_db, .seed = test_random(seed)};
     assert_ok(paritas_transmit(NULL, &noise, coded, count, 1, llrs, &test_error));
     const float factor = (float)(amplitude / (4 * pow(10, esn0_db / 10)));

@@ -51,6 +51,7 @@ struct RingEncoder {
     RingOperation *operations;
     RingSource *sources;
     int32_t word_operations, codeword_operations; // how many lead to each
+    int32_t *column_operations; // and to each parity block column, unless they are interleaved
     BitString message, word, codeword;
     int32_t spare;
     void (*run)(const RingEncoder *encoder, int32_t operations);
@@ -64,6 +65,9 @@ ParitasStatus pt_ring_encoder_create(const ParitasCode *code, const EncoderProgr
 void pt_ring_choose_kernels(RingEncoder *encoder, Isa isa);
 void pt_ring_encode(const RingEncoder *encoder, const uint8_t *messages, bool whole_words,
                     uint8_t *output);
+// The first `columns` block columns of one word, which must include a parity column.
+void pt_ring_encode_start(const RingEncoder *encoder, const uint8_t *message, int32_t columns,
+                          int32_t z, uint8_t *word);
 
 // paritas_encoder_create for a chosen instruction set.
 ParitasStatus pt_encoder_create(const ParitasCode *code, Isa isa, ParitasEncoder **encoder,

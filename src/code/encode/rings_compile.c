@@ -12,7 +12,8 @@ typedef struct Compiler {
     int32_t operation_count, source_count;
     int64_t used; // bits of memory
     int64_t rings, ring_stride, low, high;
-    bool *turned; // by ring: some step reads it with a shift
+    bool *turned;         // by ring: some step reads it with a shift
+    int32_t *writes_left; // by ring
 } Compiler;
 
 static int64_t reserve(Compiler *c, int64_t bits) {
@@ -137,6 +138,17 @@ static void select_sent(Compiler *c, int64_t word) {
     }
 }
 
+// Copies parity rings into the word, in order, as soon as they are final. Returns the next one.
+static int32_t gather_finished(Compiler *c, int64_t word, int32_t ring) {
+    const int64_t z = c->program->z;
+    for (; !c->program->column_at && ring < c->code->graph.columns && !c->writes_left[ring];
+         ring++) {
+        copy(c, word + ring * z, ring_address(c, ring), z);
+        c->encoder->column_operations[ring] = c->operation_count;
+    }
+    return ring;
+}
+
 static void compile(Compiler *c) {
     const Graph *graph = &c->code->graph;
     const EncoderProgram *program = c->program;
@@ -157,12 +169,14 @@ static void compile(Compiler *c) {
         copy(c, ring_address(c, ring), word + ring * z, z);
         double_ring(c, ring);
     }
-    for (int32_t i = 0; i < program->step_count; i++)
+    int32_t gathered = gather_finished(c, word, first_parity);
+    for (int32_t i = 0; i < program->step_count; i++) {
         compile_step(c, &program->steps[i]);
+        c->writes_left[program->steps[i].target]--;
+        gathered = gather_finished(c, word, gathered);
+    }
     if (program->column_at)
         interleave_parity(c, word + first_parity * z);
-    for (int32_t ring = first_parity; !program->column_at && ring < graph->columns; ring++)
-        copy(c, word + ring * z, ring_address(c, ring), z);
     c->encoder->word_operations = c->operation_count;
     select_sent(c, word);
     c->encoder->codeword_operations = c->operation_count;
@@ -183,6 +197,10 @@ ParitasStatus pt_ring_encoder_create(const ParitasCode *code, const EncoderProgr
     PT_ALLOC(arena, c.turned, program->rings, error);
     for (int32_t i = 0; i < program->term_count; i++)
         c.turned[program->terms[i].column] |= program->terms[i].shift != 0;
+    PT_ALLOC(arena, c.encoder->column_operations, program->rings, error);
+    PT_ALLOC(arena, c.writes_left, program->rings, error);
+    for (int32_t i = 0; i < program->step_count; i++)
+        c.writes_left[program->steps[i].target]++;
     c.encoder->frames = frames;
     compile(&c);
     PT_ALLOC(arena, c.encoder->memory, items(&c, c.used), error);

@@ -128,3 +128,11 @@ void pt_ring_encode(const RingEncoder *encoder, const uint8_t *messages, bool wh
         store_frame(encoder->memory + result.address + frame, result.bits, frames,
                     output + frame * pt_packed_bytes(result.bits));
 }
+
+void pt_ring_encode_start(const RingEncoder *encoder, const uint8_t *message, int32_t columns,
+                          int32_t z, uint8_t *word) {
+    load_frame(message, pt_packed_bytes(encoder->message.bits), 1,
+               encoder->memory + encoder->message.address);
+    encoder->run(encoder, encoder->column_operations[columns - 1]);
+    store_frame(encoder->memory + encoder->word.address, (size_t)columns * z, 1, word);
+}

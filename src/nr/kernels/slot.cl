@@ -90,7 +90,8 @@ kernel void decode_blocks(global const DeviceJob *jobs, uint job_count, uint set
     Group group = {0, near, far + get_group_id(0) * (size_t)far_words, &board, get_local_id(0), 0,
                    (float2)1};
     clear_board(&board);
-    for (uint s = get_group_id(0); s < set_count; s += get_num_groups(0)) {
+    uint s = get_group_id(0); // no group is launched without a set
+    do {
         const uint first = jobs[s].set_first, frames = jobs[s].set_frames;
         global const DeviceJob *job = jobs + first;
         global const Llr *llrs = received + first * PT_BUFFER_VALUES;
@@ -111,5 +112,6 @@ kernel void decode_blocks(global const DeviceJob *jobs, uint job_count, uint set
                                  (global uint *)(output + job_count) + first,
                                  sums};
         decode_set(&group, &blocks.set, job->iterations, early_stop, false);
-    }
+        s += get_num_groups(0);
+    } while (s < set_count);
 }
