@@ -8,8 +8,7 @@
 #include "batch_memory.h"
 #include "output.h"
 
-// A CPU thread's share stays in its cache between reading and decoding.
-enum { BYTES_PER_THREAD = 1 << 19, MAX_CPU_BYTES = 32 << 20, MAX_DEVICE_BYTES = 256 << 20 };
+enum { BYTES_PER_THREAD = 4 << 20, MAX_CPU_BYTES = 32 << 20, MAX_DEVICE_BYTES = 256 << 20 };
 
 void decode_input_open(DecodeInput *input, const ParitasCode *code, const FrameFile *syndromes,
                        double crossover, ParitasDecoderSettings *settings) {
@@ -45,7 +44,7 @@ void decode_input_start(DecodeInput *input, const ParitasDecoderInfo *decoder) {
     }
 }
 
-static void warn_of_hard_bits(const DecodeInput *input) {
+static void warn_of_hard_bits(const DecodeInput *input, const uint8_t *llrs) {
     const ParitasLlrType type = reader_llr_type(input->frames);
     const ParitasNpyHeader item = {
         .kind = type == PARITAS_LLR_INT8 || type == PARITAS_LLR_INT16 ? 'i' : 'f',
@@ -53,7 +52,7 @@ static void warn_of_hard_bits(const DecodeInput *input) {
     bool has_one = false;
     for (size_t i = 0; i < input->n; i++) {
         double value = 0;
-        paritas_npy_to_double(&item, input->llrs + i * item.item_size, 1, &value);
+        paritas_npy_to_double(&item, llrs + i * item.item_size, 1, &value);
         if (value != 0 && value != 1)
             return;
         has_one |= value == 1;
@@ -72,6 +71,17 @@ static void soften(const DecodeInput *input, size_t frames, float *llrs) {
     }
 }
 
+static size_t note_frames(DecodeInput *input, const void *llrs, size_t count) {
+    if (input->frames_read == 0 && count > 0) {
+        if (input->first_frame)
+            memcpy(input->first_frame, llrs, input->llr_bytes);
+        if (!input->hard_bits)
+            warn_of_hard_bits(input, llrs);
+    }
+    input->frames_read += count;
+    return count;
+}
+
 // Puts up to `wanted` frames after the first `first` of the batch.
 static size_t read_llrs(DecodeInput *input, size_t first, size_t wanted) {
     void *llrs = input->llrs + first * input->llr_bytes;
@@ -79,14 +89,7 @@ static size_t read_llrs(DecodeInput *input, size_t first, size_t wanted) {
         reader_read(input->frames, input->hard_bits ? input->hard_bits : llrs, wanted);
     if (input->hard_bits)
         soften(input, count, llrs);
-    if (input->frames_read == 0 && count > 0) {
-        if (input->first_frame)
-            memcpy(input->first_frame, llrs, input->llr_bytes);
-        if (!input->hard_bits)
-            warn_of_hard_bits(input);
-    }
-    input->frames_read += count;
-    return count;
+    return note_frames(input, llrs, count);
 }
 
 static void read_with_syndromes(DecodeInput *input, ParitasBatch *batch) {
@@ -111,10 +114,15 @@ static void read_with_syndromes(DecodeInput *input, ParitasBatch *batch) {
 bool decode_input_read(DecodeInput *input, ParitasBatch *batch) {
     batch->llrs = input->llrs;
     batch->shared_llrs = false;
-    if (input->syndromes)
+    if (input->syndromes) {
         read_with_syndromes(input, batch);
-    else
-        batch->frames = read_llrs(input, 0, input->capacity);
+        return batch->frames > 0;
+    }
+    // The CPU's threads read a mapped file together; a device wants a pinned copy.
+    const size_t borrowed =
+        input->pinned_for ? 0 : reader_borrow(input->frames, &batch->llrs, input->capacity);
+    batch->frames =
+        borrowed ? note_frames(input, batch->llrs, borrowed) : read_llrs(input, 0, input->capacity);
     return batch->frames > 0;
 }
 

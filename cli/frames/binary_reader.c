@@ -185,6 +185,19 @@ static void check_end(BinaryReader *reader) {
     }
 }
 
+size_t binary_reader_borrow(BinaryReader *reader, const void **frames, size_t capacity) {
+    if (reader->kind != FRAME_LLRS || reader->converted || reader->partial_bytes > 0 ||
+        reader->delivered >= reader->total)
+        return 0;
+    const size_t count = MIN(capacity, reader->total - reader->delivered);
+    const void *mapped = source_map(reader->source, count * reader->stored_bytes);
+    if (!mapped)
+        return 0;
+    *frames = mapped;
+    reader->delivered += count;
+    return count;
+}
+
 size_t binary_reader_read(BinaryReader *reader, void *frames, size_t capacity) {
     size_t count = 0;
     if (reader->converted) {

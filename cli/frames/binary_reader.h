@@ -25,6 +25,7 @@ typedef struct BinaryReader {
 
 void binary_reader_open(BinaryReader *reader, Source *source, FrameFormat format, FrameKind kind,
                         size_t length);
-// As reader_read and reader_close.
+// As reader_borrow, reader_read and reader_close.
+size_t binary_reader_borrow(BinaryReader *reader, const void **frames, size_t capacity);
 size_t binary_reader_read(BinaryReader *reader, void *frames, size_t capacity);
 bool binary_reader_close(BinaryReader *reader);

@@ -55,6 +55,10 @@ size_t reader_read(FrameReader *reader, void *frames, size_t capacity) {
                         : binary_reader_read(&reader->binary, frames, capacity);
 }
 
+size_t reader_borrow(FrameReader *reader, const void **frames, size_t capacity) {
+    return reader->text ? 0 : binary_reader_borrow(&reader->binary, frames, capacity);
+}
+
 bool reader_close(FrameReader *reader) {
     bool whole = true;
     if (reader->text)

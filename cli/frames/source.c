@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,7 +31,39 @@ Source source_open(const char *path) {
     return source;
 }
 
+static void unmap(Source *source) {
+    if (source->window)
+        munmap(source->window, source->window_bytes);
+    source->window = NULL;
+}
+
+static void report_lost_pages(int signal_number) {
+    (void)signal_number;
+    static const char MESSAGE[] = "paritas: the input file shrank or failed while it was read\n";
+    const ssize_t ignored = write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    (void)ignored;
+    _exit(EXIT_SYSTEM);
+}
+
+const void *source_map(Source *source, size_t bytes) {
+    unmap(source);
+    const int file = fileno(source->stream);
+    const off_t position = source->regular ? lseek(file, 0, SEEK_CUR) : -1;
+    if (position < 0 || position + bytes > source->size)
+        return NULL;
+    const size_t lead = position % sysconf(_SC_PAGESIZE);
+    uint8_t *window = mmap(NULL, lead + bytes, PROT_READ, MAP_SHARED, file, position - lead);
+    if (window == MAP_FAILED)
+        return NULL;
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = report_lost_pages}, NULL);
+    source->window = window;
+    source->window_bytes = lead + bytes;
+    lseek(file, bytes, SEEK_CUR);
+    return window + lead;
+}
+
 void source_close(Source *source) {
+    unmap(source);
     if (source->stream != stdin)
         fclose(source->stream);
 }

@@ -11,11 +11,16 @@ typedef struct Source {
     bool regular;
     bool ended;
     uint64_t size; // of a regular file
+    void *window;  // the part that is mapped; may be NULL
+    size_t window_bytes;
 } Source;
 
 Source source_open(const char *path);
 void source_close(Source *source);
 // Waits for some bytes, and returns their number; 0 at the end.
 size_t source_read(Source *source, void *bytes, size_t capacity);
+// The next `bytes` of a regular file without a copy, valid until the next call; or NULL, with
+// nothing consumed, if they cannot be mapped.
+const void *source_map(Source *source, size_t bytes);
 // Whether source_read would return at once.
 bool source_is_ready(const Source *source);

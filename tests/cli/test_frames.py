@@ -199,6 +199,22 @@ def test_frames_span_many_reads_and_batches(paritas, llrs):
     assert paritas("decode", CODE, stdin=text).stdout == lines(MESSAGES, "") * 1500
 
 
+def test_a_raw_file_spans_many_batches_and_may_end_short(paritas, llrs):
+    write("in.f32", llrs.tobytes() * 5000 + b"..")
+    run = paritas("decode", CODE, "-i", "in.f32", "--threads", 1, status=1)
+    assert run.stdout == lines(MESSAGES, "") * 5000
+
+
+def test_an_input_that_shrinks_is_an_error(program, llrs):
+    write("in.f32", llrs.tobytes() * 10000)
+    command = [program, "decode", CODE, "-i", "in.f32", "--threads", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.read(1)  # the first batch is too much for the pipe, so the program waits
+        os.truncate("in.f32", 0)
+        assert b"shrank" in run.communicate()[1]
+    assert run.returncode == 3
+
+
 def test_a_full_disk_leaves_the_old_file(paritas):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
