@@ -1,0 +1,99 @@
+"""Between the caller's arrays and the plain frames of the C library."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._c import ffi, lib
+
+Bits = NDArray[np.uint8]
+Array = NDArray[Any]
+
+LLR_TYPES: dict[np.dtype[Any], int] = {
+    np.dtype(np.float32): lib.PARITAS_LLR_FLOAT32,
+    np.dtype(np.float16): lib.PARITAS_LLR_FLOAT16,
+    np.dtype(np.int16): lib.PARITAS_LLR_INT16,
+    np.dtype(np.int8): lib.PARITAS_LLR_INT8,
+}
+_BYTES = ffi.typeof("uint8_t[]")
+
+
+def as_array(value: Any) -> Array:
+    if hasattr(value, "detach"):  # PyTorch shares a tensor only without its gradient
+        value = value.detach()
+        if "float" in str(value.dtype) and not str(value.dtype).startswith("torch.float"):
+            value = value.float()  # NumPy has no bfloat16
+    return np.asarray(value)
+
+
+def pointer(array: Array, kind: Any = _BYTES) -> Any:
+    return ffi.from_buffer(kind, array)
+
+
+def check_length(array: Array, length: int, name: str) -> None:
+    if array.shape[-1:] != (length,):
+        raise ValueError(
+            f"the last axis of {name} must be {length} long; the shape is {array.shape}"
+        )
+
+
+def llr_frames(value: ArrayLike, length: int) -> Array:
+    """Contiguous LLRs of a type in LLR_TYPES; copied only if they are not."""
+    array = value if type(value) is np.ndarray else as_array(value)
+    check_length(array, length, "llrs")
+    if array.dtype in LLR_TYPES:
+        return np.ascontiguousarray(array)
+    if array.dtype.kind in "bu":
+        raise TypeError(f"{array.dtype} has no sign; bsc_llrs() turns hard bits into LLRs")
+    native = array.dtype.newbyteorder("=")
+    with np.errstate(over="ignore"):
+        return array.astype(native if native in LLR_TYPES else np.float32, "C", "same_kind")
+
+
+def bit_array(value: ArrayLike, name: str) -> Bits:
+    array = as_array(value)
+    if array.dtype == np.uint8:
+        valid = array.size == 0 or array.max() <= 1
+    else:
+        valid = array.dtype == np.bool_ or ((array == 0) | (array == 1)).all()
+    if not valid or array.ndim == 0:
+        raise ValueError(f"{name} must be an array of 0 and 1")
+    return np.ascontiguousarray(array.view(np.uint8) if array.itemsize == 1 else array, np.uint8)
+
+
+def packed_frames(shape: tuple[int, ...], length: int) -> Bits:
+    return np.empty((*shape, (length + 7) // 8), np.uint8)
+
+
+def frame_count(array: Array) -> int:
+    return array.size // array.shape[-1] if array.shape[-1] else int(np.prod(array.shape[:-1]))
+
+
+def pack(value: ArrayLike, length: int, name: str) -> Bits:
+    bits = bit_array(value, name)
+    check_length(bits, length, name)
+    packed = packed_frames(bits.shape[:-1], length)
+    lib.paritas_pack_bits(pointer(bits), length, frame_count(bits), pointer(packed))
+    return packed
+
+
+def unpack(packed: Bits, length: int) -> Bits:
+    bits = np.empty((*packed.shape[:-1], length), np.uint8)
+    lib.paritas_unpack_bits(pointer(packed), length, frame_count(packed), pointer(bits))
+    return bits
+
+
+def int32_array(value: ArrayLike, name: str) -> NDArray[np.int32]:
+    array = as_array(value)
+    converted = np.ascontiguousarray(array, np.int32)
+    if not np.array_equal(array, converted):
+        raise ValueError(f"{name} must be 32-bit integers")
+    return converted
+
+
+def copy_of(items: Any, count: int, dtype: Any) -> Array:
+    """A copy of a C array."""
+    if count == 0:
+        return np.empty(0, dtype)
+    return np.frombuffer(ffi.buffer(items, count * np.dtype(dtype).itemsize), dtype).copy()
