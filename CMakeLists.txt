@@ -1,7 +1,9 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(Paritas VERSION 0.1.0 LANGUAGES C)
 
 option(PARITAS_TESTS "Build the tests" OFF)
+option(PARITAS_PYTHON_PACKAGE "Build the Python package; needs cffi" OFF)
+option(PARITAS_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PARITAS_WERROR "Treat compiler warnings as errors" OFF)
 set(PARITAS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -23,6 +25,7 @@ if(PARITAS_SANITIZE)
 endif()
 
 include(cmake/Embed.cmake)
+include(cmake/Headers.cmake)
 find_package(Threads REQUIRED)
 
 # What the library links against; the folders below add to it.
@@ -52,10 +55,18 @@ set_target_properties(paritas_static PROPERTIES OUTPUT_NAME paritas)
 foreach(library paritas paritas_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE paritas_dependencies)
+  add_library(Paritas::${library} ALIAS ${library})
 endforeach()
 
 add_subdirectory(cli)
 add_subdirectory(plugins/oai)
+
+if(PARITAS_PYTHON_PACKAGE OR SKBUILD)
+  add_subdirectory(python)
+endif()
+if(PARITAS_INSTALL AND NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(PARITAS_TESTS)
   enable_testing()

@@ -6,9 +6,13 @@ PREFIX ?= /usr/local
 GENERATOR = $$(test ! -e $(1)/CMakeCache.txt && command -v ninja >/dev/null && echo -GNinja)
 build = cmake -S . -B $(1) $(call GENERATOR,$(1)) $(2) $(CMAKE_OPTIONS) && cmake --build $(1) -j $(JOBS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(JOBS)
+DEVELOPER = -DPARITAS_TESTS=ON -DPARITAS_PYTHON_PACKAGE=ON \
+  -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
 MAKEFLAGS += --no-print-directory
+# Otherwise PoCL compiles each kernel again for each work-group size.
+test sanitize test-install: export POCL_WORK_GROUP_SPECIALIZATION = 0
 
-.PHONY: all demo test sanitize lint bench install clean
+.PHONY: all demo test test-install sanitize lint bench install wheel deb clean
 
 all:
 	@scripts/setup --check build
@@ -21,8 +25,14 @@ demo:
 
 test:
 	@scripts/setup test
-	@$(call build,$(BUILD),-DPARITAS_TESTS=ON)
+	@$(call build,$(BUILD),$(DEVELOPER))
 	$(CTEST) --test-dir $(BUILD)
+
+# Every way of installing, from outside the checkout.
+test-install:
+	@scripts/setup test
+	@$(MAKE) all
+	PARITAS_BUILD=$(abspath $(BUILD)) .venv/bin/pytest -q --durations=5 tests/install
 
 # Clang, since libFuzzer needs it and `make test` uses GCC.
 sanitize: SANITIZERS = address,undefined
@@ -37,7 +47,7 @@ sanitize:
 
 lint:
 	@scripts/setup lint
-	@$(call build,$(BUILD),-DPARITAS_TESTS=ON)
+	@$(call build,$(BUILD),$(DEVELOPER))
 	scripts/lint $(BUILD) $(JOBS)
 
 bench:
@@ -48,5 +58,14 @@ bench:
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
+wheel:
+	@scripts/setup test
+	scripts/wheel dist
+
+deb:
+	@scripts/setup test
+	@$(MAKE) all
+	cpack --config $(BUILD)/CPackConfig.cmake -B dist
+
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize
+	rm -rf $(BUILD) $(BUILD)-sanitize dist

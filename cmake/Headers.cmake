@@ -1,0 +1,17 @@
+# Names every development package that is missing, before anything is compiled.
+set(missing "")
+foreach(need jansson.h=libjansson-dev xxhash.h=libxxhash-dev Random123/philox.h=librandom123-dev
+        CL/cl.h=opencl-c-headers zip.h=libzip-dev matio.h=libmatio-dev png.h=libpng-dev)
+  string(REGEX MATCH "(.*)=(.*)" need ${need})
+  set(package ${CMAKE_MATCH_2})
+  find_path(PARITAS_INCLUDE_${package} ${CMAKE_MATCH_1})
+  mark_as_advanced(PARITAS_INCLUDE_${package})
+  if(PARITAS_INCLUDE_${package})
+    include_directories(SYSTEM ${PARITAS_INCLUDE_${package}})
+  else()
+    string(APPEND missing " ${package}")
+  endif()
+endforeach()
+if(missing)
+  message(FATAL_ERROR "Development packages are missing. On Debian: apt-get install${missing}")
+endif()

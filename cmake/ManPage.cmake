@@ -1,0 +1,21 @@
+# Writes paritas.1 from the program's own help, so that the two cannot differ.
+function(append_help heading)
+  execute_process(COMMAND ${PROGRAM} ${ARGN} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+  set(help "${help}" PARENT_SCOPE)
+  string(REPLACE "\\" "\\e" text "${help}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(REPLACE "\n" "\n\\&" text "${text}")
+  file(APPEND paritas.1 "${heading}\n.nf\n${text}\n.fi\n")
+endfunction()
+
+file(WRITE paritas.1 ".TH PARITAS 1 \"\" \"Paritas ${VERSION}\"\n.SH NAME\n"
+                     "paritas \\- encode, decode and simulate LDPC codes\n")
+append_help(".SH DESCRIPTION")
+string(REGEX MATCHALL "\n  [a-z]+( [a-z]+)?" commands "${help}")
+file(APPEND paritas.1 ".SH COMMANDS\n")
+foreach(command IN LISTS commands)
+  string(STRIP "${command}" command)
+  string(REPLACE " " ";" words "${command}")
+  append_help(".SS ${command}" ${words})
+endforeach()
+file(APPEND paritas.1 ".SH ENVIRONMENT\n.TP\nPARITAS_DEVICE\nThe default of \\-\\-device.\n")
