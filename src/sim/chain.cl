@@ -23,17 +23,18 @@ kernel void send_bits(SEND_PARAMETERS) {
     for (int i = 0; i < 4; i++)
         bits[i] = slices[(size_t)bundle * slice_count + sent_places[min(4 * quad + i, n - 1)]];
     for (int frame = 32 * bundle; frame < 32 * bundle + 32; frame++) {
-        Quad four = llrs_of_zeros(link, path, draw(link, link.stream, first_frame + frame, quad));
+        float four[4];
+        llrs_of_zeros(link, path, draw(link, link.stream, first_frame + frame, quad), four);
         for (int i = 0; i < 4; i++) {
-            four.v[i] = llr_of_bit(four.v[i], bits[i]);
+            four[i] = llr_of_bit(four[i], bits[i]);
             bits[i] <<= 1;
         }
         const size_t at = (size_t)frame * n + 4 * quad;
-        const float4 vector = (float4)(four.v[0], four.v[1], four.v[2], four.v[3]);
+        const float4 vector = (float4)(four[0], four[1], four[2], four[3]);
         if (n % 4) {
             for (int i = 0; i < 4; i++)
                 if (4 * quad + i < n)
-                    store_llr(four.v[i], llrs, at + i, as_half);
+                    store_llr(four[i], llrs, at + i, as_half);
         } else if (as_half) {
             vstorea_half4(vector, at / 4, (global half *)llrs);
         } else {

@@ -9,11 +9,8 @@ enum { BLOCK_BITS = 4 * PT_DRAWS };
 PORTABLE void block_llrs(Link link, int path, const Draws *draws, const uint8_t *restrict bits,
                          float *restrict llrs) {
     float zeros[BLOCK_BITS];
-    for (uint32_t quad = 0; quad < BLOCK_BITS / 4; quad++) {
-        const Quad four = llrs_of_zeros(link, path, drawn(draws, quad));
-        for (size_t i = 0; i < 4; i++)
-            zeros[4 * (size_t)quad + i] = four.v[i];
-    }
+    for (size_t quad = 0; quad < PT_DRAWS; quad++)
+        llrs_of_zeros(link, path, drawn(draws, quad), zeros + 4 * quad);
     for (size_t first = 0; first < BLOCK_BITS; first += 32) {
         const uint8_t *at = bits + first / 8;
         const uint32_t word = (uint32_t)at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3];

@@ -18,10 +18,6 @@ typedef struct Link {
     uint32_t fading;
 } Link;
 
-typedef struct Quad {
-    float v[4];
-} Quad;
-
 PORTABLE philox4x32_ctr_t draw(Link link, uint32_t stream, uint64_t frame, uint32_t index) {
     const philox4x32_ctr_t counter = {{index, stream, (uint32_t)frame, (uint32_t)(frame >> 32)}};
     const philox4x32_key_t key = {{link.key[0], link.key[1]}};
@@ -39,30 +35,27 @@ PORTABLE void gaussian_pair(uint32_t first, uint32_t second, float *x, float *y)
     *y = radius * sine(angle);
 }
 
-PORTABLE Quad gaussians(philox4x32_ctr_t random) {
-    Quad normal;
-    gaussian_pair(random.v[0], random.v[1], &normal.v[0], &normal.v[1]);
-    gaussian_pair(random.v[2], random.v[3], &normal.v[2], &normal.v[3]);
-    return normal;
+PORTABLE void gaussians(philox4x32_ctr_t random, float normal[4]) {
+    gaussian_pair(random.v[0], random.v[1], &normal[0], &normal[1]);
+    gaussian_pair(random.v[2], random.v[3], &normal[2], &normal[3]);
 }
 
 PORTABLE float binary_llr(Link link, int path, uint32_t random) {
-    const float spoilt = path == PATH_BSC ? -link.mean : 0.0F;
-    return (random >> 1) < link.threshold ? spoilt : link.mean;
+    const uint32_t mean = as_uint(link.mean), change = path == PATH_BSC ? 0x80000000U : mean;
+    return as_float(mean ^ (change & -(uint32_t)((random >> 1) < link.threshold)));
 }
 
 // The LLRs of four bits, were they all 0. Not for PATH_SYMBOLS.
-PORTABLE Quad llrs_of_zeros(Link link, int path, philox4x32_ctr_t random) {
-    Quad llrs;
+PORTABLE void llrs_of_zeros(Link link, int path, philox4x32_ctr_t random, float llrs[4]) {
     if (path == PATH_GAUSSIAN) {
-        const Quad normal = gaussians(random);
+        float normal[4];
+        gaussians(random, normal);
         for (int i = 0; i < 4; i++)
-            llrs.v[i] = link.mean + link.deviation * normal.v[i];
+            llrs[i] = link.mean + link.deviation * normal[i];
     } else {
         for (int i = 0; i < 4; i++)
-            llrs.v[i] = binary_llr(link, path, random.v[i]);
+            llrs[i] = binary_llr(link, path, random.v[i]);
     }
-    return llrs;
 }
 
 // These channels are symmetric, so the LLR of a 1 is that of a 0 with its sign changed. The bit is
@@ -77,11 +70,12 @@ typedef struct Reception {
 } Reception;
 
 PORTABLE Reception receive(Link link, philox4x32_ctr_t random, float re, float im) {
-    const Quad normal = gaussians(random);
+    float normal[4];
+    gaussians(random, normal);
     Reception got;
-    got.gain_re = link.fading ? 0.707106781F * normal.v[2] : 1.0F;
-    got.gain_im = link.fading ? 0.707106781F * normal.v[3] : 0.0F;
-    got.re = got.gain_re * re - got.gain_im * im + link.deviation * normal.v[0];
-    got.im = got.gain_re * im + got.gain_im * re + link.deviation * normal.v[1];
+    got.gain_re = link.fading ? 0.707106781F * normal[2] : 1.0F;
+    got.gain_im = link.fading ? 0.707106781F * normal[3] : 0.0F;
+    got.re = got.gain_re * re - got.gain_im * im + link.deviation * normal[0];
+    got.im = got.gain_re * im + got.gain_im * re + link.deviation * normal[1];
     return got;
 }
