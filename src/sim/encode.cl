@@ -12,10 +12,15 @@ static uint sum_lane(global const uint *slices, int4 step, global const int2 *te
             sum ^= slices[terms[step.z].x * z + below];
         return sum;
     }
-    for (int i = step.z; i < step.z + step.w; i++) {
-        const int2 term = terms[i];
-        const uint turned = lane + term.y;
-        sum ^= slices[term.x * z + min(turned, turned - z)];
+    // Eight loads are in flight at once; those past the last term repeat it and are dropped.
+    const int last = step.z + step.w - 1;
+    for (int first = step.z; first <= last; first += 8) {
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            const int2 term = terms[min(first + i, last)];
+            const uint turned = lane + term.y;
+            sum ^= slices[term.x * z + min(turned, turned - z)] & -(uint)(first + i <= last);
+        }
     }
     return sum;
 }

@@ -109,6 +109,8 @@ ParitasStatus pt_gpu_encode(const GpuEncoder *encoder, GpuKit *kit, Link link, u
                                          PARITAS_ARGUMENT(encoder->terms),
                                          PARITAS_ARGUMENT(encoder->dense),
                                          PARITAS_ARGUMENT(encoder->dense_words)};
-    return pt_kit_launch(kit, encoder->kernel, bundles * pt_kit_group_size(kit), 1, arguments,
-                         PT_COUNT(arguments), error);
+    // Without circulants there are many narrow levels, whose latency only other bundles can hide.
+    const size_t group = PT_MIN(pt_kit_group_size(kit), encoder->z == 1 ? 64 : SIZE_MAX);
+    const ParitasLaunch launch = {{bundles * group, 1}, {group, 1}, arguments, PT_COUNT(arguments)};
+    return paritas_kernel_launch(encoder->kernel, &launch, NULL, error);
 }

@@ -39,10 +39,6 @@ ParitasStatus pt_kit_clear(GpuKit *kit, ParitasClMem buffer, size_t bytes, Parit
                        "clear a buffer", error);
 }
 
-size_t pt_kit_group_size(const GpuKit *kit) {
-    return PT_MIN(paritas_device_info(kit->device)->max_group_size, 256);
-}
-
 ParitasStatus pt_kit_launch(GpuKit *kit, ParitasKernel *kernel, size_t items, size_t rows,
                             const ParitasArgument *arguments, int count, ParitasError *error) {
     const size_t group = pt_kit_group_size(kit);

@@ -12,9 +12,9 @@ _Static_assert((int)LISTED_FAILURES == (int)PARITAS_MAX_FAILED_FRAMES &&
                    PARITAS_FRAME_DECODED == 0 && sizeof(ParitasFrameResult) == 16,
                "chain.cl relies on these");
 
-// A batch on a GPU has enough bundles to hide the encoder's latency, and enough LLRs to hide the
-// launches. Its bundles are one dimension of a launch, which some drivers limit to 65535.
-enum { BUNDLES_PER_UNIT = 8, BATCH_LLRS = 1 << 28, MAX_BATCH_FRAMES = 1 << 20 };
+// A batch on a GPU is large, to hide the encoder's latency. Its bundles are one dimension of a
+// launch, which some drivers limit to 65535.
+enum { BUNDLES_PER_UNIT = 32, MIN_BATCH_LLRS = 1 << 28, MAX_BATCH_FRAMES = 1 << 20 };
 enum { MAX_JOB_BATCHES = 256 };
 static const uint64_t MAX_LLR_BYTES = 1ULL << 31;
 
@@ -182,11 +182,12 @@ static size_t choose_capacity(const GpuSource *gpu, uint64_t expected_frames) {
         device->type == PARITAS_DEVICE_CPU
             ? PT_BUNDLE_FRAMES * (size_t)device->compute_units
             : PT_MAX((size_t)device->compute_units * BUNDLES_PER_UNIT * PT_BUNDLE_FRAMES,
-                     BATCH_LLRS / gpu->source.n);
+                     MIN_BATCH_LLRS / gpu->source.n);
     const uint64_t bytes =
         PT_MIN(PT_MIN(device->max_buffer_bytes / 2, device->global_bytes / 8), MAX_LLR_BYTES);
     const size_t frames = PT_ROUND_UP(PT_MIN(wanted, expected_frames), info->batch_frames);
-    return PT_MAX(PT_MIN(PT_MIN(frames, MAX_BATCH_FRAMES), bytes / info->input_bytes), 1);
+    const size_t most = PT_MAX(PT_MIN(MAX_BATCH_FRAMES, bytes / info->input_bytes), 1);
+    return PT_MIN(frames, most > info->batch_frames ? most - most % info->batch_frames : most);
 }
 
 static ParitasStatus allocate(GpuSource *gpu, ParitasError *error) {

@@ -41,6 +41,7 @@ static ParitasSimulationSettings settings_for(const char *device, const double *
     paritas_simulation_default_settings(&settings);
     settings.decoder.device = strcmp(device, "cpu") == 0 ? device : test_device();
     settings.decoder.iterations = ITERATIONS;
+    settings.decoder.kernel_form = PARITAS_KERNEL_GENERAL;
     settings.values = value;
     settings.value_count = 1;
     return settings;
