@@ -10,7 +10,7 @@ const Option ib_design_options[] = {
                "of a message, up to 5 (offset-min-sum: 6); default 4"),
     OPTION_INT("--channel-bits", "B", &given.channel_bits, 2, 6, "default as --bits"),
     OPTION_REAL("--design-ebn0", "X", &given.design_ebn0_db, -2, 20,
-                "in dB; default the threshold"),
+                "in dB; default: by the threshold"),
     OPTION_INT("--posterior-bits", "B", &given.posterior_bits, 2, 8, "offset-min-sum; default 8"),
     OPTION_REAL("--uniform-step", "X", &given.step, 1e-6, 1e6,
                 "offset-min-sum: the LLR of one step; default 0.5 at 4 bits"),

@@ -9,13 +9,14 @@
 #include "decode/ib_tables.h"
 #include "ib/channel.h"
 #include "ib/evolve.h"
+#include "ib/row_order.h"
 
 // The LLR of one unit. A finer one caps messages so low that degree-2 variables leave a floor.
 static const double STEP = 0.2;
 // The message error rate at which density evolution has converged.
 static const double CONVERGED = 1e-4;
-// The range of Eb/N0, in hundredths of a dB.
-enum { LOWEST = -200, HIGHEST = 2000 };
+// Eb/N0 is searched in hundredths of a dB.
+enum { LOWEST = -200, HIGHEST = 2000, DEGREE_2_MARGIN = 10 };
 
 typedef struct Design {
     Arena arena;
@@ -118,8 +119,10 @@ static void set_channel(Design *design, double ebn0_db) {
     }
 }
 
-// Returns the number of iterations after which the messages have converged, or 0 if they do not.
-static int evolve(Design *design, double ebn0_db) {
+// Returns the number of iterations after which the messages of variables of at least this degree
+// have converged, or 0 if they do not.
+static int evolve(Design *design, double ebn0_db, int32_t least_degree) {
+    design->evolution.least_degree = least_degree;
     set_channel(design, ebn0_db);
     design->designer->restart(&design->evolution);
     for (int i = 0; i < design->evolution.arrays.iterations; i++) {
@@ -131,21 +134,35 @@ static int evolve(Design *design, double ebn0_db) {
     return 0;
 }
 
-// The lowest Eb/N0, in steps of 0.01 dB, that converges; NAN if none does.
-static double find_threshold(Design *design) {
+// The lowest Eb/N0 above `low` that converges, given that `high` does.
+static int bisect(Design *design, int low, int high, int32_t least_degree) {
+    // The answer is mostly near `high`, and runs that fail cost the most.
+    for (int reach = least_degree > 2 ? 8 : 64; high - low > 1; reach *= 2) {
+        const int middle = PT_MAX((low + high) / 2, high - reach);
+        *(evolve(design, middle / 100.0, least_degree) ? &high : &low) = middle;
+    }
+    return high;
+}
+
+// Above HIGHEST if there is none. A variable of degree 1 never learns anything, and is left out.
+static int find_threshold(Design *design) {
     int low = LOWEST, high = 120;
-    for (int stride = 128; !evolve(design, high / 100.0); stride *= 2) {
+    for (int stride = 128; !evolve(design, high / 100.0, 2); stride *= 2) {
         if (high == HIGHEST)
-            return NAN;
+            return HIGHEST + 1;
         low = high;
         high = PT_MIN(high + stride, HIGHEST);
     }
-    while (high - low > 1) {
-        // Few codes converge far below 0 dB, and failing runs cost the most.
-        const int middle = PT_MAX((low + high) / 2, high - 64);
-        *(evolve(design, middle / 100.0) ? &high : &low) = middle;
-    }
-    return high / 100.0;
+    return bisect(design, low, high, 2);
+}
+
+// Chains of degree-2 parity bits can converge long after the other bits. Tables that waited for
+// them would be too confident where the code is used.
+static int choose_design_point(Design *design, int threshold) {
+    const int high = threshold - DEGREE_2_MARGIN;
+    if (design->ensemble.variables.max_degree < 3 || !evolve(design, high / 100.0, 3))
+        return threshold;
+    return bisect(design, LOWEST, high, 3) + DEGREE_2_MARGIN;
 }
 
 // Converged densities teach nothing more, so the last iteration's tables serve the rest.
@@ -162,17 +179,6 @@ static void repeat_last(ParitasIbArrays *arrays, int designed) {
     }
 }
 
-static ParitasStatus keep_row_order(Design *design, ParitasError *error) {
-    int32_t *order = NULL;
-    PT_ALLOC(&design->arena, order, design->plan.row_count, error);
-    for (int32_t r = 0; r < design->plan.row_count; r++) {
-        order[r] = design->plan.rows[r].block_row;
-        if (order[r] != r)
-            design->evolution.arrays.row_order = order;
-    }
-    return PARITAS_OK;
-}
-
 static ParitasStatus prepare(Design *design, const ParitasCode *code,
                              const ParitasIbSettings *settings, Sharing sharing,
                              ParitasError *error) {
@@ -184,7 +190,7 @@ static ParitasStatus prepare(Design *design, const ParitasCode *code,
     decoding.row_order =
         settings->schedule == PARITAS_LAYERED ? PARITAS_ROWS_TUNED : PARITAS_ROWS_NATURAL;
     PT_TRY(pt_plan_init(&design->plan, code, &decoding, PT_INT8, error));
-    PT_TRY(keep_row_order(design, error));
+    PT_TRY(pt_ib_row_order(&design->plan, &arrays->row_order, error));
     PT_TRY(pt_ensemble_init(&design->ensemble, &design->arena, &design->plan, sharing, error));
     PT_ALLOC(&design->arena, design->information, arrays->iterations, error);
     design->evolution.ensemble = &design->ensemble;
@@ -202,15 +208,17 @@ static ParitasStatus prepare(Design *design, const ParitasCode *code,
 
 static ParitasStatus run(Design *design, double given_db, ParitasError *error) {
     ParitasIbArrays *arrays = &design->evolution.arrays;
-    arrays->threshold_ebn0_db = find_threshold(design);
-    arrays->design_ebn0_db = isnan(given_db) ? arrays->threshold_ebn0_db : given_db;
-    if (isnan(arrays->design_ebn0_db) && arrays->form == PARITAS_IB_OFFSET_MIN_SUM)
-        arrays->design_ebn0_db = HIGHEST / 100.0; // its tables do not depend on it
-    PT_REQUIRE(!isnan(arrays->design_ebn0_db), error,
+    const int threshold = find_threshold(design);
+    // Uniform tables do not depend on the design point.
+    const bool chooses = isnan(given_db) && arrays->form != PARITAS_IB_OFFSET_MIN_SUM;
+    PT_REQUIRE(threshold <= HIGHEST || !chooses, error,
                "density evolution does not converge in %d iterations at any Eb/N0 up to %d dB: "
                "allow more iterations, or give the design Eb/N0",
                arrays->iterations, HIGHEST / 100);
-    const int designed = evolve(design, arrays->design_ebn0_db);
+    const int point = chooses ? choose_design_point(design, threshold) : PT_MIN(threshold, HIGHEST);
+    arrays->threshold_ebn0_db = threshold <= HIGHEST ? threshold / 100.0 : NAN;
+    arrays->design_ebn0_db = isnan(given_db) ? point / 100.0 : given_db;
+    const int designed = evolve(design, arrays->design_ebn0_db, 2);
     if (designed > 0)
         repeat_last(arrays, designed);
     return PARITAS_OK;

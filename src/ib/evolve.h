@@ -10,7 +10,8 @@ typedef struct Evolution {
     ParitasIbArrays arrays;
     Quantiser quantiser;
     Pair channel[PT_IB_MAX_CLASSES];
-    void *form; // the form's own state
+    int32_t least_degree; // of the variables that Progress counts
+    void *form;           // the form's own state
 } Evolution;
 
 // Means over the variable-to-check messages after an iteration.
@@ -28,10 +29,11 @@ typedef struct FormDesigner {
 
 extern const FormDesigner pt_rcq_designer, pt_lookup_designer;
 
-// Counts one socket's message. A variable of degree 1 never learns anything, and is left out.
-static inline void pt_progress_add(Progress *progress, const Node *variable, const Pair *density,
-                                   int count) {
-    const double weight = variable->degree > 1 ? pt_socket_weight(variable) : 0;
+// Counts one socket's message.
+static inline void pt_progress_add(const Evolution *evolution, Progress *progress,
+                                   const Node *variable, const Pair *density, int count) {
+    const double weight =
+        variable->degree >= evolution->least_degree ? pt_socket_weight(variable) : 0;
     progress->weight += weight;
     progress->information += weight * pt_information(density, count);
     for (int k = 0; k < count; k++)

@@ -328,7 +328,7 @@ static Progress iterate(Evolution *evolution, int iteration) {
     Progress progress = {0};
     for (Walk *walk = variables->walks; walk < variables->walks + variables->walk_start[classes];
          walk++)
-        pt_progress_add(&progress, walk->node, walk->state.at, lookup->magnitudes);
+        pt_progress_add(evolution, &progress, walk->node, walk->state.at, lookup->magnitudes);
     return progress;
 }
 

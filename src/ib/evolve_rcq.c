@@ -153,7 +153,7 @@ static void send_next(const Evolution *evolution, int32_t v, Levels *tails, doub
     for (int32_t i = ++variable->done; i < node->degree; i++)
         add_message(&sum, &rcq->to_variable[node->edges[i]], top);
     const Levels levels = magnitudes(&sum);
-    pt_progress_add(&rcq->progress, node, levels.at, LEVELS);
+    pt_progress_add(evolution, &rcq->progress, node, levels.at, LEVELS);
     add_tails(tails, &levels, weight);
 }
 

@@ -48,6 +48,8 @@ static const Case CASES[] = {
     {"ar4ja_1024_r1_2", 3, 3, 0},
 };
 
+static const Case *first_case = CASES, *end_of_cases = CASES + sizeof CASES / sizeof *CASES;
+
 static bool is_long_run(void) {
     return getenv("PARITAS_LONG_TESTS") != NULL;
 }
@@ -163,7 +165,7 @@ static void compare_back_ends(Trial *trial, const ParitasIbTables *tables, bool 
 }
 
 static void run_cases(bool soft) {
-    for (const Case *c = CASES; c < CASES + sizeof CASES / sizeof *CASES; c++) {
+    for (const Case *c = first_case; c < end_of_cases; c++) {
         Trial trial =
             c->name ? trial_of_name(c->name, c->frames, c->ebn0_db, 1)
                     : trial_of_code(trial_random_code(90, 150, 3, 4), c->frames, c->ebn0_db, 1);
@@ -190,7 +192,12 @@ static void words_equal_the_reference(void **state) {
     run_cases(false);
 }
 
-int main(void) {
+// An argument selects one case by its number.
+int main(int argc, char **argv) {
+    if (argc > 1) {
+        first_case += strtoul(argv[1], NULL, 10) % (size_t)(end_of_cases - first_case);
+        end_of_cases = first_case + 1;
+    }
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(posteriors_towards_syndromes_equal_the_reference),
