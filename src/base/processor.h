@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// From the slowest to the fastest. AVX-512 includes BW, DQ, VL and VBMI; AVX2 includes F16C.
+// From the slowest to the fastest. AVX-512 includes BW, DQ, VL, VBMI and GFNI; AVX2 has F16C.
 typedef enum Isa { PT_ISA_GENERIC, PT_ISA_NEON, PT_ISA_AVX2, PT_ISA_AVX512, PT_ISA_COUNT } Isa;
 
 const char *pt_isa_name(Isa isa);

@@ -43,8 +43,10 @@ static inline int32_t pt_gain_block_start(int32_t length, int32_t block) {
 }
 
 // PT_LEVEL_RAMP for each level that is far below `strong`, falling to 0 for those that reach it.
-static inline int32_t pt_weakness(const int16_t *levels, int32_t padded, int32_t strong) {
+static inline __attribute__((always_inline)) int32_t pt_weakness(const int16_t *levels,
+                                                                 int32_t padded, int32_t strong) {
     int16_t sum = 0;
+#pragma GCC unroll 8
     for (int32_t i = 0; i < padded; i++) {
         const int16_t below = (int16_t)((int16_t)strong - levels[i]);
         const int16_t positive = (int16_t)PT_MAX(below, 0);
@@ -53,16 +55,27 @@ static inline int32_t pt_weakness(const int16_t *levels, int32_t padded, int32_t
     return sum;
 }
 
-// The highest level at which the sample is no weaker than `wanted`.
-static inline int32_t pt_strong_level(const int16_t *levels, int32_t padded, int32_t wanted) {
-    int32_t strong = 0;
-    for (int32_t step = PT_LEVEL_LIMIT / 2; step > 0; step /= 2)
-        strong += step & -(pt_weakness(levels, padded, strong + step) <= wanted);
-    return strong;
+// The level at which the sample is as weak as `wanted`: a search by octaves, then a straight line.
+static inline __attribute__((always_inline)) int32_t
+pt_strong_level(const int16_t *levels, int32_t padded, int32_t wanted) {
+    int32_t strong = 0, below = 0, above = wanted + 1;
+    for (int32_t step = PT_LEVEL_LIMIT / 2; step >= PT_LEVEL_OCTAVE; step /= 2) {
+        const int32_t weakness = pt_weakness(levels, padded, strong + step);
+        if (weakness > wanted) {
+            above = weakness;
+            continue;
+        }
+        // Frames come at much the same scale, so a predicted branch lets the steps overlap.
+        __asm__ volatile("");
+        below = weakness;
+        strong += step;
+    }
+    return strong + PT_LEVEL_OCTAVE * (wanted - below) / (above - below);
 }
 
 // `sample` holds `count` LLRs, and has room up to a multiple of PT_GAIN_GROUP.
-static inline float pt_gain_of_sample(float *sample, int32_t count, float weak_share) {
+static inline __attribute__((always_inline)) float pt_gain_of_sample(float *sample, int32_t count,
+                                                                     float weak_share) {
     const int32_t padded = PT_ROUND_UP(count, PT_GAIN_GROUP);
     int16_t levels[PT_GAIN_SAMPLE];
     for (int32_t i = count; i < padded; i++)

@@ -30,7 +30,7 @@ static Lane hide_lane(const Sweep *sweep, Ring place) {
 static void update_around_gap(const Sweep *sweep, const Segment *segment) {
     const Gap *gap = &sweep->layout->gap;
     const Lane hidden = hide_lane(sweep, gap->read);
-    segment->update(sweep, segment);
+    sweep->layout->update(sweep, segment);
     put_lane(sweep, gap->read, hidden.items);
     put_lane(sweep, gap->written, hidden.items);
 }
@@ -48,7 +48,7 @@ static void iterate(Sweep *sweep) {
         if (segment->first_row == layout->gap.row)
             update_around_gap(sweep, segment);
         else
-            segment->update(sweep, segment);
+            sweep->layout->update(sweep, segment);
         for (int32_t m = 0; m < segment->merges; m++)
             layout->kernels->merge(sweep, &layout->merges[segment->first_merge + m]);
     }

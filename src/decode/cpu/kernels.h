@@ -34,7 +34,7 @@ struct Kernels {
     // Fills every block of the layout from the woven frames.
     void (*load_rings)(const Sweep *sweep);
 
-    RowUpdate *(*row_update)(const Plan *plan, int32_t degree);
+    RowUpdate *(*row_update)(const Plan *plan);
     void (*merge)(const Sweep *sweep, const Merge *merge);
 
     // Adds to `failed`, a set of frames, those that fail one of these checks or that have a stored

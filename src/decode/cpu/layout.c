@@ -25,7 +25,7 @@ static size_t carve(Layout *layout, uint8_t *memory, void **scratch) {
     used += PT_ROUND_UP((size_t)(count) * sizeof *(pointer), 64)
     CARVE(layout->rules, rules);
     CARVE(layout->rows, rows);
-    CARVE(layout->addresses, edges * (layout->vectors + 1));
+    CARVE(layout->addresses, edges * (layout->vectors + 1) + 1); // pairs are read;
     CARVE(layout->segments, rows);
     CARVE(layout->merges, merges);
     CARVE(layout->copies, merges ? plan->stored_columns : 0);
@@ -161,9 +161,10 @@ Layout *pt_cpu_layout_init(void *memory, const Plan *plan, Isa isa, int32_t fram
     survey_output(layout);
 
     const size_t vector = (size_t)layout->kernels->vector_bytes, row = vector * plan->max_degree;
-    layout->known = pt_layout_reserve(layout, vector);
+    layout->update = layout->kernels->row_update(plan);
+    layout->known = pt_layout_reserve(layout, layout->buffer_bytes);
     layout->lane_offsets = pt_layout_reserve(layout, vector);
-    layout->zeros = pt_layout_reserve(layout, row);
+    layout->zeros = pt_layout_reserve(layout, row * layout->vectors);
     layout->scratch = pt_layout_reserve(layout, SCRATCH_VECTORS_AN_EDGE * row);
     layout->spare_ring = pt_layout_reserve(layout, layout->buffer_bytes);
     if (plan->ib && !plan->ib->lookup)

@@ -29,8 +29,8 @@ typedef struct Rule {
 
 typedef struct LayoutRow {
     // What enters the check besides its edges: the leaf's LLR, or a known bit, times the syndrome's
-    // sign. The step from one vector to the next is 0 where that is a constant.
-    Offset side, side_step;
+    // sign.
+    Offset side;
     uint32_t rule;
     int32_t degree;
     uint32_t reads;  // index into `home_reads` of [vector][edge]
@@ -43,9 +43,9 @@ typedef struct Merge {
     Ring after, before;
 } Merge;
 
-// Rows of one degree, with what follows the last of them.
+// Consecutive rows, with what follows the last of them.
 struct Segment {
-    void (*update)(const Sweep *sweep, const Segment *segment);
+
     int32_t first_row, rows;
     uint32_t addresses; // index of each row's [edge] writes, then [vector][edge] reads
     int32_t first_merge, merges;
@@ -84,6 +84,7 @@ typedef struct Layout {
 
     LayoutRow *rows; // as in the plan
     Rule *rules;
+    void (*update)(const Sweep *sweep, const Segment *segment);
     Segment *segments;
     Merge *merges;
     Copy *copies;  // made before each iteration
@@ -102,7 +103,7 @@ typedef struct Layout {
     bool output_in_place;                 // the output is the first positions
     Offset frame_pitch;
 
-    Offset zeros, known, lane_offsets, scratch, spare_ring; // a few vectors each
+    Offset zeros, known, lane_offsets, scratch, spare_ring; // small arrays
     Offset by_frame;                                        // [frame][position]
     Offset woven;  // [position][frame]; the same place for one frame
     Offset linear; // one frame in the order of the input or output

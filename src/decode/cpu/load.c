@@ -169,8 +169,8 @@ static void set_constants(const Group *group) {
     const Plan *plan = layout->plan;
     const int32_t vector = layout->kernels->vector_bytes, item = layout->kernels->item_bytes;
     uint8_t *memory = group->sweep.memory;
-    pt_fill_known(memory + layout->known, item, (size_t)(vector / item), false);
-    memset(memory + layout->zeros, 0, (size_t)vector * plan->max_degree);
+    pt_fill_known(memory + layout->known, item, layout->buffer_bytes / item, false);
+    memset(memory + layout->zeros, 0, (size_t)vector * plan->max_degree * layout->vectors);
     memset(memory + layout->lane_offsets, 0, (size_t)vector);
     if (!plan->textbook || plan->arithmetic != PT_INT8 || plan->row_count == 0)
         return;

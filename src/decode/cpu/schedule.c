@@ -160,16 +160,13 @@ static void release_buffers(Scheduler *s, const PlanRow *row, const Offset *writ
 
 static void add_to_segment(Scheduler *s, int32_t r, int32_t first_merge) {
     Layout *layout = s->layout;
-    const int32_t degree = layout->rows[r].degree;
+
     Segment *segment = layout->segments + layout->segment_count - (layout->segment_count > 0);
     const bool joins = layout->segment_count > 0 && segment->first_row + segment->rows == r &&
-                       layout->rows[r - 1].degree == degree && segment->merges == 0 &&
-                       layout->gap.row != r && layout->gap.row != r - 1;
+                       segment->merges == 0 && layout->gap.row != r && layout->gap.row != r - 1;
     if (!joins) {
         segment = &layout->segments[layout->segment_count++];
-        *segment = (Segment){.update = layout->kernels->row_update(s->plan, degree),
-                             .first_row = r,
-                             .addresses = s->address_count};
+        *segment = (Segment){.first_row = r, .addresses = s->address_count};
     }
     segment->rows++;
     segment->first_merge = first_merge;
@@ -234,7 +231,6 @@ static void place_rows(Scheduler *s) {
         layout->blocks[layout->block_count++] =
             (Block){ring, leaf ? row->leaf_column : layout->syndrome_block + row->block_row};
         layout->rows[r].side = ring.at;
-        layout->rows[r].side_step = vector;
     }
     for (int32_t r = 0; r < plan->row_count; r++) {
         if (is_idle(s, &plan->rows[r]) || pt_ib_floods(plan))

@@ -2,13 +2,15 @@ paritas_add_folder()
 
 # Each file of template/ is compiled as it is for plain C, and once more for each instruction set.
 set(isa_flags_avx2 -mavx2 -mf16c)
-set(isa_flags_avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi)
+set(isa_flags_avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mgfni)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(isas avx2 avx512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(isas neon)
 endif()
-if(NOT PARITAS_SANITIZE)
+if(PARITAS_SANITIZE)
+  set(kernel_flags -DSANITIZED)
+else()
   set(kernel_flags -ftree-vectorize)
 endif()
 

@@ -42,6 +42,9 @@ INLINE int32_t take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t cou
 static float gain(ParitasLlrType type, const void *llrs, int32_t count, float weak_share) {
     _Alignas(64) float sample[PT_GAIN_SAMPLE];
     const int32_t size = WITH_CONSTANT_TYPE(take_sample, type, llrs, count, sample);
+    // The usual size gets loops of a known length.
+    if (size == PT_GAIN_SAMPLE / 2)
+        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 2, weak_share);
     return pt_gain_of_sample(sample, size, weak_share);
 }
 
@@ -81,8 +84,35 @@ INLINE unsigned quantize_type(ParitasLlrType type, const uint8_t *llrs, size_t c
            (int_signs(nan) ? PT_SAW_NAN : 0);
 }
 
+#ifdef LOOKS_UP_SIGNS
+// Bytes to bytes, through a table of all 256. `count` is at least a vector.
+INLINE unsigned quantize_by_table(const uint8_t *llrs, size_t count, double factor, Item *items) {
+    Bytes table[4], any = {0};
+    Ints unused = {0};
+    _Alignas(64) uint8_t all[256];
+    for (int i = 0; i < 256; i++)
+        all[i] = (uint8_t)i;
+#pragma GCC unroll 4
+    for (size_t q = 0; q < 4; q++)
+        table[q] = (Bytes)quantize_vector(PARITAS_LLR_INT8, all, 64 * q, factor, &unused, &unused);
+    for (size_t next = 0; next < count; next += VECTOR_BYTES) {
+        const size_t i = PT_MIN(next, count - VECTOR_BYTES);
+        const Bytes x = load_bytes(llrs + i);
+        any |= x;
+        store_bytes(items + i, choose_if_equal(x & 127, x, look_up_128(table[0], table[1], x),
+                                               look_up_128(table[2], table[3], x)));
+    }
+    return byte_signs(any != 0) ? PT_SAW_NONZERO : 0;
+}
+#endif
+
 static unsigned quantize(ParitasLlrType type, const void *llrs, size_t count, double factor,
                          void *items) {
+#ifdef LOOKS_UP_SIGNS
+    if (sizeof(Item) == 1 && type == PARITAS_LLR_INT8 && count >= 512)
+        return quantize_by_table(llrs, count, factor, items);
+#endif
+
     return WITH_CONSTANT_TYPE(quantize_type, type, llrs, count, factor, items);
 }
 
@@ -91,9 +121,12 @@ static unsigned quantize(ParitasLlrType type, const void *llrs, size_t count, do
 INLINE void shuffle_vectors(const uint8_t *from, size_t from_step, uint8_t *to, size_t to_step,
                             int32_t count, int rounds) {
     Bytes buffers[2][VECTOR_BYTES];
+#pragma GCC unroll 6
     while (rounds-- > 0) {
         uint8_t *next = rounds ? (uint8_t *)buffers[rounds & 1] : to;
         const size_t next_step = rounds ? VECTOR_BYTES : to_step, half = (size_t)count / 2;
+
+#pragma GCC unroll 8
         for (size_t i = 0; i < half; i++) {
             const Bytes a = load_bytes(from + i * from_step);
             const Bytes b = load_bytes(from + (half + i) * from_step);
@@ -105,12 +138,36 @@ INLINE void shuffle_vectors(const uint8_t *from, size_t from_step, uint8_t *to, 
     }
 }
 
+// Small groups are unrolled, so that they stay in registers.
+#ifdef UNROLLS_ROWS
+#define WITH_CONSTANT_FRAMES(function, frames, ...) \
+    ((frames) == 2    ? function(2, __VA_ARGS__)    \
+     : (frames) == 4  ? function(4, __VA_ARGS__)    \
+     : (frames) == 8  ? function(8, __VA_ARGS__)    \
+     : (frames) == 16 ? function(16, __VA_ARGS__)   \
+                      : function(frames, __VA_ARGS__))
+#else
+#define WITH_CONSTANT_FRAMES(function, frames, ...) function(frames, __VA_ARGS__)
+#endif
+
+INLINE void weave_bytes(int32_t frames, const uint8_t *by_frame, size_t pitch, size_t positions,
+                        uint8_t *woven) {
+    for (size_t p = 0; p < positions; p += LANES)
+        shuffle_vectors(by_frame + p, pitch, woven + p * frames, VECTOR_BYTES, frames,
+                        __builtin_ctz(frames));
+}
+
+INLINE void unweave_bytes(int32_t frames, const uint8_t *woven, size_t positions, uint8_t *by_frame,
+                          size_t pitch) {
+    for (size_t p = 0; p < positions; p += LANES)
+        shuffle_vectors(woven + p * frames, VECTOR_BYTES, by_frame + p, pitch, frames,
+                        __builtin_ctz(LANES));
+}
+
 static void weave(const uint8_t *by_frame, size_t pitch, int32_t frames, size_t positions,
                   uint8_t *woven) {
     if (sizeof(Item) == 1) {
-        for (size_t p = 0; p < positions; p += LANES)
-            shuffle_vectors(by_frame + p, pitch, woven + p * frames, VECTOR_BYTES, frames,
-                            __builtin_ctz(frames));
+        WITH_CONSTANT_FRAMES(weave_bytes, frames, by_frame, pitch, positions, woven);
         return;
     }
     for (size_t p = 0; p < positions; p++)
@@ -121,9 +178,7 @@ static void weave(const uint8_t *by_frame, size_t pitch, int32_t frames, size_t 
 static void unweave(const uint8_t *woven, int32_t frames, size_t positions, uint8_t *by_frame,
                     size_t pitch) {
     if (sizeof(Item) == 1) {
-        for (size_t p = 0; p < positions; p += LANES)
-            shuffle_vectors(woven + p * frames, VECTOR_BYTES, by_frame + p, pitch, frames,
-                            __builtin_ctz(LANES));
+        WITH_CONSTANT_FRAMES(unweave_bytes, frames, woven, positions, by_frame, pitch);
         return;
     }
     for (size_t p = 0; p < positions; p++)

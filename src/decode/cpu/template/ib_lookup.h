@@ -63,7 +63,7 @@ static void flood_lookup_row(const Sweep *sweep, int32_t r) {
     const int32_t leaf = layout->plan->rows[r].leaf_column >= 0;
     Bytes in[MAX_INPUTS], out[MAX_INPUTS];
     for (Offset at = 0; at < layout->ring_bytes; at += VECTOR_BYTES) {
-        const Bytes side = load_bytes(memory + row->side + (row->side_step ? at : 0));
+        const Bytes side = load_bytes(memory + row->side + at);
         const Bytes flip = (side < 0) & ALL_BYTES(leaf ? 0 : top);
         in[0] = symbol_of(side, bits);
         for (int32_t e = 0; e < row->degree; e++)

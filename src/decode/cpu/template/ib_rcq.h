@@ -29,8 +29,7 @@ INLINE Bytes saturate(Bytes x, int32_t top) {
 }
 
 // A layer whose posteriors have fewer than 8 bits.
-INLINE void update_narrow(const Checks *checks, int32_t degree, const Sweep *sweep,
-                          const Rule *rule) {
+INLINE void update_narrow(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
     const int32_t top = sweep->layout->plan->ib->top;
     Bytes *values = (Bytes *)(checks->memory + sweep->layout->scratch);
     Minima minima = start_minima(checks);
@@ -38,7 +37,7 @@ INLINE void update_narrow(const Checks *checks, int32_t degree, const Sweep *swe
         values[e] = saturate(read_value(checks, e), top);
         take_value(&minima, values[e]);
     }
-    const Replies replies = make_replies(minima, sweep, rule, false);
+    const Replies replies = make_replies(minima, sweep, load_table(rule->table), false);
     for (int32_t e = 0; e < degree; e++) {
         const Bytes posterior = saturate(values[e] + message_for(values[e], &replies), top);
         checks->messages[e] = posterior - values[e];
@@ -47,7 +46,7 @@ INLINE void update_narrow(const Checks *checks, int32_t degree, const Sweep *swe
 }
 
 static void update_narrow_rows(const Sweep *sweep, const Segment *segment) {
-    update_rows(sweep, segment, sweep->layout->rows[segment->first_row].degree, update_narrow);
+    update_rows(sweep, segment, update_narrow);
 }
 
 static __attribute__((noinline)) Bytes gap_mask(const Layout *layout, Offset gap, Offset at) {
@@ -78,7 +77,7 @@ static void flood_rcq_row(const Sweep *sweep, int32_t r) {
     const bool first = sweep->iteration == 0;
     Bytes *values = (Bytes *)(memory + layout->scratch);
     for (Offset at = 0; at < ring_bytes; at += VECTOR_BYTES) {
-        const Checks checks = {.side = load_bytes(memory + row->side + (row->side_step ? at : 0))};
+        const Checks checks = {.side = load_bytes(memory + row->side + at)};
         Minima minima = start_minima(&checks);
         for (int32_t e = 0; e < degree; e++) {
             Bytes value = load_turned(memory + edges[e].home, at + edges[e].turn, ring_bytes);
@@ -87,7 +86,8 @@ static void flood_rcq_row(const Sweep *sweep, int32_t r) {
             values[e] = value = around_gap(layout, &edges[e], at, value, PT_IB_KNOWN);
             take_value(&minima, value);
         }
-        const Replies replies = make_replies(minima, sweep, sweep->rules + row->rule, false);
+        const Replies replies =
+            make_replies(minima, sweep, load_table(sweep->rules[row->rule].table), false);
         for (int32_t e = 0; e < degree; e++)
             store_bytes(memory + edges[e].to_variable + at,
                         around_gap(layout, &edges[e], at, message_for(values[e], &replies), 0));

@@ -42,8 +42,7 @@ INLINE Items apply_rule(const Rule *rule, Items minimum) {
     return larger_items(minimum * (Item)rule->weight - (Item)rule->offset, ALL(0));
 }
 
-INLINE void update_min_sum(const Checks *checks, int32_t degree, const Sweep *sweep,
-                           const Rule *rule) {
+INLINE void update_min_sum(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
     Items *values = (Items *)(checks->memory + sweep->layout->scratch);
     Items second = ALL(PT_FLOAT_CAP), least = smaller_items(absolute((Items)checks->side), second);
     ItemBits signs = (ItemBits)checks->side;
@@ -103,7 +102,7 @@ INLINE Items size_of_joined(Items a, Items b) {
 }
 
 // Each step has a loop of its own, so that the processor overlaps the edges' long chains.
-INLINE void update_sum_product(const Checks *checks, int32_t degree, const Sweep *sweep,
+INLINE void update_sum_product(Checks *checks, int32_t degree, const Sweep *sweep,
                                const Rule *rule) {
     (void)rule;
     Items *values = (Items *)(checks->memory + sweep->layout->scratch);
@@ -127,15 +126,14 @@ INLINE void update_sum_product(const Checks *checks, int32_t degree, const Sweep
 }
 
 static void min_sum_rows(const Sweep *sweep, const Segment *segment) {
-    update_rows(sweep, segment, sweep->layout->rows[segment->first_row].degree, update_min_sum);
+    update_rows(sweep, segment, update_min_sum);
 }
 
 static void sum_product_rows(const Sweep *sweep, const Segment *segment) {
-    update_rows(sweep, segment, sweep->layout->rows[segment->first_row].degree, update_sum_product);
+    update_rows(sweep, segment, update_sum_product);
 }
 
-static RowUpdate *row_update(const Plan *plan, int32_t degree) {
-    (void)degree;
+static RowUpdate *row_update(const Plan *plan) {
     return plan->settings.algorithm == PARITAS_SUM_PRODUCT ? sum_product_rows : min_sum_rows;
 }
 

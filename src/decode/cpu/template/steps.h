@@ -69,7 +69,7 @@ static uint64_t unsatisfied(const Sweep *sweep, const int32_t *rows, int32_t cou
         const Offset *reads = layout->home_reads + row->reads;
         Bytes odd = {0};
         for (int32_t v = 0; v < layout->vectors; v++, reads += row->degree) {
-            Bytes parity = load_bytes(memory + row->side + (size_t)v * row->side_step);
+            Bytes parity = load_bytes(memory + row->side + (size_t)v * VECTOR_BYTES);
 #pragma GCC unroll 2
             for (int32_t e = 0; e < row->degree; e++)
                 parity ^= load_bytes(memory + reads[e]);

@@ -5,7 +5,7 @@
 
 #define VECTOR_BYTES 32
 #define FOR_ISA(name) name##_avx2
-#define UNROLLED_DEGREES 22
+#define UNROLLS_ROWS
 #define X86(name) _mm256_##name
 #include "decode/cpu/vector/types.h"
 

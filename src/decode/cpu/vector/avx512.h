@@ -1,11 +1,11 @@
-// AVX-512 with VBMI.
+// AVX-512 with VBMI and GFNI.
 #pragma once
 
 #include <immintrin.h>
 
 #define VECTOR_BYTES 64
 #define FOR_ISA(name) name##_avx512
-#define UNROLLED_DEGREES 22
+#define UNROLLS_ROWS
 #define X86(name) _mm512_##name
 #include "decode/cpu/vector/types.h"
 
@@ -30,6 +30,21 @@ INLINE Table load_table(const int8_t *entries) {
 
 INLINE Bytes look_up(Table table, Bytes index) {
     return (Bytes)_mm512_permutexvar_epi8((Register)index, (Register)table);
+}
+
+// One instruction can look up 128 entries, so a sign in bit 6 of the index gives a signed entry.
+#define LOOKS_UP_SIGNS
+
+INLINE Bytes sign_in_bit_6(Bytes x) {
+    return (Bytes)_mm512_gf2p8affine_epi64_epi8((Register)x, _mm512_set1_epi64(0x8000), 0);
+}
+
+INLINE Bytes look_up_128(Table low, Table high, Bytes index) {
+    return (Bytes)_mm512_permutex2var_epi8((Register)low, (Register)index, (Register)high);
+}
+
+INLINE Bytes xor3(Bytes a, Bytes b, Bytes c) {
+    return (Bytes)_mm512_ternarylogic_epi32((Register)a, (Register)b, (Register)c, 0x96);
 }
 
 INLINE Bytes zip_from(Bytes a, Bytes b, int8_t first) {

@@ -3,7 +3,6 @@
 
 #define VECTOR_BYTES 16
 #define FOR_ISA(name) name##_generic
-#define UNROLLED_DEGREES 0 // the rows up to this degree get code of their own
 #include "decode/cpu/vector/types.h"
 
 #define EACH_LANE(Type, expression)                               \

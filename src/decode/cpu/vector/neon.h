@@ -5,7 +5,7 @@
 
 #define VECTOR_BYTES 16
 #define FOR_ISA(name) name##_neon
-#define UNROLLED_DEGREES 22
+#define UNROLLS_ROWS
 #include "decode/cpu/vector/types.h"
 
 #define OPERATION(Type, name, instruction, Native)      \
