@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+MACROS = {"order": "INTS", "degrees": "INTS", "weights": "FLOATS", "offsets": "FLOATS"}
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,31 @@ class Entry:
 def nr_entries(graph: int, lifting: int, row_counts: list[int]) -> list[Entry]:
     """A code with another number of rows takes the next larger entry."""
     return [
-        Entry(f"nr_bg{graph}_z{lifting}_rows{rows}", f"nr_bg{graph}", 10, 300)
+        Entry(f"nr_bg{graph}_z{lifting}_rows{rows}", f"nr_bg{graph}_*", 10, 150 + 8 * rows)
         for rows in row_counts
     ]
 
 
+def own_entries(prefixes: str, rates: str, steps: int) -> list[Entry]:
+    names = [f"{prefix}_r{rate}" for prefix in prefixes.split() for rate in rates.split()]
+    return [Entry(name, name, 25, steps) for name in names]
+
+
+DVBS2_RATES = "1_4 1_3 2_5 1_2 3_5 2_3 3_4 4_5 5_6 8_9"
+WIMAX_RATES = ["1_2", "2_3A", "2_3B", "3_4A", "3_4B", "5_6", "5_6alt"]
+
 TABLES = {
-    "NR_BG1": nr_entries(1, 384, [5, 13, 46]),
-    "NR_BG2": nr_entries(2, 128, [42]),
-    "STANDARDS": [],
+    "NR_BG1": nr_entries(1, 384, [4, 5, 6, 7, 8, 9, 11, 13, 15, 18, 21, 24, 28, 33, 39, 46]),
+    "NR_BG2": nr_entries(2, 128, [4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42]),
+    "STANDARDS": [
+        *own_entries("wifi_648 wifi_1296 wifi_1944", "1_2 2_3 3_4 5_6", 100),
+        *(Entry(f"wimax_1536_r{rate}", f"wimax_*_r{rate}", 25, 100) for rate in WIMAX_RATES),
+        *own_entries("dvbs2_64800", DVBS2_RATES + " 9_10", 60),
+        *own_entries("dvbs2_16200", DVBS2_RATES, 100),
+        *own_entries("ar4ja_1024 ar4ja_4096 ar4ja_16384", "1_2 2_3 4_5", 100),
+        Entry("ccsds_c2", "ccsds_c2*", 25, 50),
+        *(Entry(f"ccsds_tc_{n}", f"ccsds_tc_{n}", 25, 50) for n in (128, 256, 512)),
+    ],
 }
 
 
@@ -56,22 +73,11 @@ def command(program: Path, folder: Path, entry: Entry, arithmetic: str) -> list[
 
 def initializer(path: Path, pattern: str) -> str:
     tuning = json.loads(path.read_text())
-    fields = [f'.code = "{pattern}", .block_rows = {tuning["block_rows"]}']
-    fields[0] += f", .count = {len(tuning['weights'])}"
-    if (
-        tuning["order"] == sorted(tuning["order"])
-        and "nr_" not in pattern
-        and "ar4ja" not in pattern
-    ):
-        del tuning["order"]
-    for key, macro in [("order", "INTS"), ("degrees", "INTS")]:
+    rows, count = tuning["block_rows"], len(tuning["weights"])
+    fields = [f'.code = "{pattern}", .block_rows = {rows}, .count = {count}']
+    for key, macro in MACROS.items():
         if key in tuning:
-            fields.append(f".{key} = {macro}({','.join(map(str, tuning[key]))})")
-    for key in ["weights", "offsets"]:
-        if key in tuning:
-            fields.append(
-                f".{key} = FLOATS({','.join(f'{v:g}'.lstrip('0') or '0' for v in tuning[key])})"
-            )
+            fields.append(f".{key} = {macro}({','.join(f'{value:g}' for value in tuning[key])})")
     return "{" + ",\n      ".join(fields) + "}"
 
 

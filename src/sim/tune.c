@@ -93,7 +93,7 @@ static ParitasStatus improve_order(Search *search, ParitasError *error) {
     const Plan *plan = &search->plan;
     // The model's frame is an average one, and the worst frames take longer.
     const int iterations =
-        PT_MIN(PT_CEIL_DIV(4 * plan->settings.iterations, 5), MAX_MODEL_ITERATIONS);
+        PT_MIN(PT_CEIL_DIV(2 * plan->settings.iterations, 3), MAX_MODEL_ITERATIONS);
     const double edges = search->settings.steps ? search->settings.steps * MODEL_EDGES_PER_STEP
                                                 : search->settings.seconds * MODEL_EDGES_PER_SECOND;
     const double trials =

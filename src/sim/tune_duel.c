@@ -9,6 +9,9 @@
 enum { BITS_PER_DUEL = 1 << 17 };
 
 static const double LEAST_ESN0_DB = -25, MOST_ESN0_DB = 25;
+// Links run below the waterfall, where the iterations set the speed: the later duels play there.
+static const double MARGIN_DB = 0.3;
+enum { WATERFALL_DUELS = 10 };
 
 static int count_wrong_bits(const uint8_t *a, const uint8_t *b, size_t bytes) {
     int count = 0;
@@ -52,6 +55,7 @@ static ParitasStatus decode_side(const Duels *duels, Duel *duel, int side) {
 static ParitasStatus transmit(const Duels *duels, Duel *duel) {
     ParitasNoise noise = duels->noise;
     noise.first_frame += (size_t)(duel - duels->duels) * duels->frames;
+    noise.level += duel - duels->duels < WATERFALL_DUELS ? 0 : MARGIN_DB;
     return paritas_transmit(NULL, &noise, duels->codewords, (size_t)duels->code->info.n,
                             duels->frames, duel->llrs, &duel->error);
 }
@@ -77,9 +81,9 @@ ParitasStatus pt_duels_play(Duels *duels, ParitasError *error) {
     duels->mean = (Score){0};
     for (const Duel *duel = duels->duels; duel < duels->duels + PT_DUELS; duel++) {
         PT_TRY(forward_failure(duel, error));
-        for (int side = 0; side < 2; side++) {
-            duels->mean.fer += duel->scores[side].fer / (2 * PT_DUELS);
-            duels->mean.iterations += duel->scores[side].iterations / (2 * PT_DUELS);
+        for (int side = 0; side < 2 && duel < duels->duels + WATERFALL_DUELS; side++) {
+            duels->mean.fer += duel->scores[side].fer / (2 * WATERFALL_DUELS);
+            duels->mean.iterations += duel->scores[side].iterations / (2 * WATERFALL_DUELS);
         }
     }
     // A waterfall's width in dB falls with the square root of the code's length.

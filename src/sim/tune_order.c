@@ -23,7 +23,7 @@ enum {
 };
 
 static const float LEAST_VARIANCE = 0x1p-30F, CERTAIN_VARIANCE = 0x1p10F;
-static const double TARGET_LOG_ERROR = -7;
+static const double TARGET_LOG_ERROR = -12;
 static const double FIRST_TEMPERATURE_DB = 0.004, LAST_TEMPERATURE_DB = 0.0001;
 // A GPU overlaps consecutive rows that share at most one column.
 static const double SHARED_COLUMNS_PENALTY_DB = 0.0007;

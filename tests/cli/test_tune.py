@@ -1,0 +1,36 @@
+import json
+
+CODE = "nr_bg2_z64_rows6"
+SEARCH = ("--steps", "2", "--iterations", "5", "--device", "cpu")
+
+
+def test_a_search_shows_progress_and_its_file_can_be_used(paritas, tmp_path):
+    path = tmp_path / "found.json"
+    result = paritas("tune", CODE, *SEARCH, "-o", path)
+    assert "100%" in result.stderr
+    tuning = json.loads(path.read_text())
+    assert (tuning["version"], tuning["code"]) == (1, CODE)
+    assert sorted(tuning["order"]) == list(range(6))
+    assert len(tuning["weights"]) == len(tuning["offsets"]) == 6
+
+    def fer():
+        options = ("--ebn0", "4.5", "--batch", "64", "--device", "cpu", "--json")
+        return paritas("bench", CODE, "--tuning", path, *options).json["fer"]
+
+    assert fer() < 0.1
+    path.write_text(json.dumps({**tuning, "weights": [0.1] * 6}))
+    assert fer() > 0.9
+
+
+def test_opencl_gets_weights_alone(paritas):
+    tuning = paritas("tune", CODE, "--seconds", "0.01", "--device", "opencl").json
+    assert "offsets" not in tuning
+
+
+def test_a_refusal_leaves_the_old_file(paritas, tmp_path):
+    path = tmp_path / "old.json"
+    path.write_text("old")
+    assert "only min-sum" in paritas("tune", CODE, "--scale", "0.8", "-o", path, status=2).stderr
+    assert "not both" in paritas("tune", CODE, *SEARCH, "--seconds", "1", status=2).stderr
+    assert "line 1" in paritas("tune", CODE, "--tuning", path, "-o", path, status=2).stderr
+    assert path.read_text() == "old"
