@@ -8,7 +8,7 @@
 // Enough that making the decoder is a small part of a duel.
 enum { BITS_PER_DUEL = 1 << 17 };
 
-static const double LEAST_ESN0_DB = -25, MOST_ESN0_DB = 25;
+static const double LEAST_ESN0_DB = -25, MOST_ESN0_DB = 25, MOST_STRIDE_DB = 0.15;
 // Links run below the waterfall, where the iterations set the speed: the later duels play there.
 static const double MARGIN_DB = 0.3;
 enum { WATERFALL_DUELS = 10 };
@@ -75,6 +75,18 @@ static ParitasStatus forward_failure(const Duel *duel, ParitasError *error) {
     return duel->error.status;
 }
 
+// A waterfall's width in dB falls with the square root of the code's length. The stride grows
+// while the waterfall is out of sight, as when a tuning has just lost its error floor.
+static void follow_waterfall(Duels *duels) {
+    const double excess = fmin(duels->mean.fer / duels->wanted_fer - 1, 2);
+    const double least = 2 / sqrt(duels->code->info.n);
+    const bool lost = (excess < -0.6 || excess == 2) && excess * duels->excess > 0;
+    duels->stride_db = lost ? fmax(fmin(1.5 * duels->stride_db, MOST_STRIDE_DB), least) : least;
+    duels->excess = excess;
+    const double level = duels->noise.level + duels->stride_db * excess;
+    duels->noise.level = fmin(fmax(level, LEAST_ESN0_DB), MOST_ESN0_DB);
+}
+
 ParitasStatus pt_duels_play(Duels *duels, ParitasError *error) {
     pt_pool_run(duels->pool, PT_DUELS, play_duel, duels);
     duels->noise.first_frame += PT_DUELS * duels->frames;
@@ -86,10 +98,7 @@ ParitasStatus pt_duels_play(Duels *duels, ParitasError *error) {
             duels->mean.iterations += duel->scores[side].iterations / (2 * WATERFALL_DUELS);
         }
     }
-    // A waterfall's width in dB falls with the square root of the code's length.
-    const double excess = fmin(duels->mean.fer / duels->wanted_fer - 1, 2);
-    const double level = duels->noise.level + 2 * excess / sqrt(duels->code->info.n);
-    duels->noise.level = fmin(fmax(level, LEAST_ESN0_DB), MOST_ESN0_DB);
+    follow_waterfall(duels);
     return PARITAS_OK;
 }
 

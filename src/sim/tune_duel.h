@@ -38,6 +38,7 @@ typedef struct Duels {
     uint8_t *messages, *codewords;
     ParitasNoise noise; // moves on to new frames with each round
     double wanted_fer;
+    double excess, stride_db; // of the last nudge
     Score mean; // of the last round, at the waterfall
     Duel duels[PT_DUELS];
 } Duels;
