@@ -108,7 +108,7 @@ def main() -> None:
     folder: Path = arguments.results
     folder.mkdir(parents=True, exist_ok=True)
     commands = [
-        command(arguments.program, folder, entry, arithmetic)
+        command(arguments.program.resolve(), folder, entry, arithmetic)
         for entries in TABLES.values()
         for entry in entries
         for arithmetic in ("int8", "fp16")
