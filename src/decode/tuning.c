@@ -43,12 +43,35 @@ static ParitasStatus guess_order(Plan *plan, ParitasError *error) {
     return PARITAS_OK;
 }
 
-static void guess_weight(const Plan *plan, PlanRow *row) {
-    const int32_t degree = pt_row_degree(&plan->code->graph, row->block_row);
+// A fit to searched tunings. Columns of high degree pile up overconfident messages and want low
+// weights, while chains of degree-2 columns die out unless the weights are near 1. An offset serves
+// both, so it grows with the spread of the degrees.
+static ParitasStatus guess_weights(Plan *plan, ParitasError *error) {
+    const Graph *graph = &plan->code->graph;
+    const int32_t edges = graph->row_start[graph->rows];
+    int32_t *degrees = NULL;
+    PT_ALLOC(&plan->arena, degrees, graph->columns, error);
+    for (int32_t e = 0; e < edges; e++)
+        degrees[graph->edges[e].column]++;
+    float mean = 0, mean_log = 0, chained = 0; // over the edges
+    for (int32_t c = 0; c < graph->columns; c++) {
+        const float degree = (float)PT_MAX(degrees[c], 1);
+        const float share = (float)degrees[c] / (float)PT_MAX(edges, 1);
+        mean += share * degree;
+        mean_log += share * logf(degree);
+        chained += degrees[c] == 2 ? share : 0;
+    }
+    const float row_degree = (float)edges / (float)PT_MAX(graph->rows, 1);
+    const float alone = 1 - 0.155F * mean_log + 0.33F * chained - 0.002F * row_degree;
     // An offset is free in int8, and costs two operations an edge in fp16.
-    const bool offset = plan->arithmetic != PT_FP16;
-    row->weight = offset ? 0.875F : degree <= 4 ? 0.85F : degree <= 7 ? 0.8F : 0.72F;
-    row->offset = offset ? 0.3F : 0;
+    const float offset =
+        plan->arithmetic == PT_FP16 ? 0 : fminf(0.17F + 0.08F * (mean - expf(mean_log)), 0.35F);
+    const float weight = fminf(fminf(fmaxf(alone, 0.6F), 0.95F) + 0.45F * offset, 1);
+    for (PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++) {
+        row->weight = roundf(100 * weight) / 100;
+        row->offset = roundf(100 * offset) / 100;
+    }
+    return PARITAS_OK;
 }
 
 // Rows that the code lacks are passed over.
@@ -97,12 +120,10 @@ ParitasStatus pt_tune_rows(Plan *plan, ParitasError *error) {
     else
         PT_TRY(guess_order(plan, error));
 
-    for (PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++) {
-        if (tuning && tuning->weights)
-            take_weight(tuning, pt_tuning_index(tuning, &plan->code->graph, row->block_row), row);
-        else
-            guess_weight(plan, row);
-    }
+    if (!tuning || !tuning->weights)
+        return guess_weights(plan, error);
+    for (PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++)
+        take_weight(tuning, pt_tuning_index(tuning, &plan->code->graph, row->block_row), row);
     return PARITAS_OK;
 }
 

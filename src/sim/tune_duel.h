@@ -39,7 +39,7 @@ typedef struct Duels {
     ParitasNoise noise; // moves on to new frames with each round
     double wanted_fer;
     double excess, stride_db; // of the last nudge
-    Score mean; // of the last round, at the waterfall
+    Score mean;               // of the last round, at the waterfall
     Duel duels[PT_DUELS];
 } Duels;
 

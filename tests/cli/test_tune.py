@@ -14,7 +14,17 @@ def test_a_search_shows_progress_and_its_file_can_be_used(paritas, tmp_path):
     assert len(tuning["weights"]) == len(tuning["offsets"]) == 6
 
     def fer():
-        options = ("--ebn0", "4.5", "--batch", "64", "--device", "cpu", "--json")
+        options = (
+            "--ebn0",
+            "4.5",
+            "--frames",
+            "64",
+            "--seconds",
+            "0.01",
+            "--device",
+            "cpu",
+            "--json",
+        )
         return paritas("bench", CODE, "--tuning", path, *options).json["fer"]
 
     assert fer() < 0.1

@@ -27,8 +27,8 @@ static const float *receive(const Transmission *sent, Arena *arena, size_t k, ui
     paritas_random_bits(&noise, k, sent->frames, messages);
     paritas_encode(encoder, messages, sent->frames, codewords);
     paritas_encoder_destroy(encoder);
-    assert_ok(paritas_transmit(sent->channel, &noise, codewords, n, sent->frames, llrs,
-                               &test_error));
+    assert_ok(
+        paritas_transmit(sent->channel, &noise, codewords, n, sent->frames, llrs, &test_error));
     for (size_t i = 0; sent->llr_factor != 0 && i < sent->frames * n; i++)
         llrs[i] *= sent->llr_factor;
     return llrs;
