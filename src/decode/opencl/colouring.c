@@ -1,17 +1,20 @@
 #include "decode/opencl/colouring.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "decode/opencl/layout.h"
 
-enum { WARP = 32, UNPLACED = -1, MAX_SWAP_TRIALS = 2048 };
+enum { WARP = 32, UNPLACED = -1, MAX_SWAP_TRIALS = 2048, MAX_PACKED_CHECKS = 1024 };
 // Trying every width is worth about this many steps.
 static const double SEARCH_STEPS = 3e7;
 
 typedef struct Painter {
     const Checks *checks;
     int32_t *bit_start, *bit_checks; // the checks of each bit
+    int32_t *order; // in which checks are placed
     int32_t *layer_of;
     int32_t *fill, *degree; // of each layer
     int32_t *barred;        // for each layer, the last `stamp` at which it held a neighbour
@@ -24,7 +27,7 @@ static ParitasStatus start_painter(Painter *p, Arena *arena, ParitasError *error
     const int32_t edges = checks->start[checks->count];
     PT_ALLOC(arena, p->bit_start, checks->bit_count + 2, error);
     PT_ALLOC(arena, p->bit_checks, edges, error);
-    int32_t **arrays[] = {&p->layer_of, &p->fill, &p->degree, &p->barred, &p->candidates};
+    int32_t **arrays[] = {&p->order, &p->layer_of, &p->fill, &p->degree, &p->barred, &p->candidates};
     for (size_t i = 0; i < PT_COUNT(arrays); i++)
         PT_ALLOC(arena, *arrays[i], checks->count + 1, error);
     for (int32_t e = 0; e < edges; e++)
@@ -37,18 +40,23 @@ static ParitasStatus start_painter(Painter *p, Arena *arena, ParitasError *error
     return PARITAS_OK;
 }
 
+// `other` points to each check that shares a bit with `check`, itself included.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FOR_NEIGHBOURS(other, check) \
+    for (int32_t e_##other = p->checks->start[check]; e_##other < p->checks->start[(check) + 1]; e_##other++) \
+        for (const int32_t *other = p->bit_checks + p->bit_start[p->checks->bits[e_##other]]; \
+             other < p->bit_checks + p->bit_start[p->checks->bits[e_##other] + 1]; other++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 // Bars the layers of the check's neighbours, and returns the last of them.
 static int32_t bar_neighbours(Painter *p, int32_t check) {
     int32_t last = UNPLACED;
     p->stamp++;
-    for (int32_t e = p->checks->start[check]; e < p->checks->start[check + 1]; e++) {
-        const int32_t bit = p->checks->bits[e];
-        for (int32_t i = p->bit_start[bit]; i < p->bit_start[bit + 1]; i++) {
-            const int32_t layer = p->layer_of[p->bit_checks[i]];
-            if (layer != UNPLACED)
-                p->barred[layer] = p->stamp;
-            last = PT_MAX(last, layer);
-        }
+    FOR_NEIGHBOURS(other, check) {
+        const int32_t layer = p->layer_of[*other];
+        if (layer != UNPLACED)
+            p->barred[layer] = p->stamp;
+        last = PT_MAX(last, layer);
     }
     return last;
 }
@@ -69,12 +77,12 @@ static void place(Painter *p, int32_t check, int32_t layer) {
         p->first_open++;
 }
 
-// Moves a recent check out of a full layer that `check` could join, and returns that layer.
-static int32_t make_room(Painter *p, int32_t check) {
+// Moves a recent check out of a full layer that the next one could join, and returns that layer.
+static int32_t make_room(Painter *p, int32_t placed) {
     const int32_t allowed_unless = p->stamp;
     memcpy(p->candidates, p->barred, (size_t)p->layer_count * sizeof *p->barred);
-    for (int32_t other = check - 1; other >= PT_MAX(0, check - MAX_SWAP_TRIALS); other--) {
-        const int32_t from = p->layer_of[other];
+    for (int32_t i = placed - 1; i >= PT_MAX(0, placed - MAX_SWAP_TRIALS); i--) {
+        const int32_t other = p->order[i], from = p->layer_of[other];
         if (p->candidates[from] == allowed_unless)
             continue;
         bar_neighbours(p, other);
@@ -99,11 +107,11 @@ static double paint(Painter *p, int32_t width, bool keep_order) {
     }
     const int32_t fewest = PT_CEIL_DIV(checks->count, width);
     for (int32_t c = 0; c < checks->count; c++) {
-        const int32_t last = bar_neighbours(p, c);
+        const int32_t last = bar_neighbours(p, p->order[c]);
         int32_t layer = open_layer_from(p, keep_order ? last + 1 : 0);
         if (!keep_order && layer == p->layer_count && layer >= fewest && layer <= fewest + 2)
             layer = make_room(p, c);
-        place(p, c, layer);
+        place(p, p->order[c], layer);
     }
     for (int32_t c = 0; c < checks->count; c++)
         p->degree[p->layer_of[c]] =
@@ -112,30 +120,71 @@ static double paint(Painter *p, int32_t width, bool keep_order) {
     for (int32_t l = 0; l < p->layer_count; l++)
         steps += p->degree[l] + 1;
     // Narrow layers leave a lane more messages than its registers hold.
-    return steps * width * (1 + steps / 1000);
+    return steps * (width > WARP ? PT_ROUND_UP(width, 2 * WARP) : width) * (1 + steps / 1000);
+}
+
+// Orders the checks layer by layer, always taking the one that shuts out the fewest new ones. That
+// finds the full layers of algebraic codes, whose rows come in any order.
+static void order_tightly(Painter *p) {
+    enum { OPEN, SHUT_OUT, TAKEN };
+    const int32_t count = p->checks->count;
+    int32_t *state = p->layer_of, *shut_out_neighbours = p->fill;
+    memset(state, 0, (size_t)count * sizeof *state);
+    memset(shut_out_neighbours, 0, (size_t)count * sizeof *state);
+    for (int32_t taken = 0; taken < count;) {
+        int32_t best = UNPLACED;
+        for (int32_t c = 0; c < count; c++)
+            if (state[c] == OPEN && (best == UNPLACED || shut_out_neighbours[c] > shut_out_neighbours[best]))
+                best = c;
+        if (best == UNPLACED) {
+            for (int32_t c = 0; c < count; c++) {
+                state[c] = state[c] == TAKEN ? TAKEN : OPEN;
+                shut_out_neighbours[c] = 0;
+            }
+            continue;
+        }
+        state[best] = TAKEN;
+        p->order[taken++] = best;
+        FOR_NEIGHBOURS(near, best) {
+            if (state[*near] != OPEN)
+                continue;
+            state[*near] = SHUT_OUT;
+            FOR_NEIGHBOURS(far, *near) shut_out_neighbours[*far]++;
+        }
+    }
+}
+
+// Keeps the best layers in `best`, whose time is `*best_time`.
+static void try_widths(Painter *p, int32_t width, int trials, bool keep_order, Colouring *best,
+                       double *best_time) {
+    if (knob("PT_WIDTH", 0)) { width = knob("PT_WIDTH", 0); trials = 1; }
+    for (; width > 0 && trials-- > 0; width = width > WARP ? (width - 1) / WARP * WARP : width / 2) {
+        const double time = paint(p, width, keep_order);
+        if (time >= *best_time)
+            continue;
+        *best_time = time;
+        *best = (Colouring){width, p->layer_count, best->layer_of};
+        memcpy(best->layer_of, p->layer_of, (size_t)p->checks->count * sizeof *p->layer_of);
+    }
 }
 
 ParitasStatus pt_colour(const Checks *checks, int32_t max_width, bool keep_order, Arena *arena,
                         Colouring *colouring, ParitasError *error) {
     Painter painter = {.checks = checks};
     PT_TRY(start_painter(&painter, arena, error));
-    double steps = 1;
+    PT_ALLOC(arena, colouring->layer_of, checks->count, error);
+    double steps = 1, best_time = INFINITY;
     for (int32_t b = 0; b < checks->bit_count; b++) {
         const double degree = painter.bit_start[b + 1] - painter.bit_start[b];
         steps += degree * degree;
     }
-    int32_t best = max_width;
-    double best_time = paint(&painter, best, keep_order), spent = steps;
-    for (int32_t width = max_width; width > 2 && (spent += steps) < SEARCH_STEPS;) {
-        width = width > WARP ? (width - 1) / WARP * WARP : width / 2;
-        const double time = paint(&painter, width, keep_order);
-        if (time < best_time) {
-            best_time = time;
-            best = width;
-        }
+    const int trials = 1 + (int)(SEARCH_STEPS / steps);
+    for (int32_t c = 0; c < checks->count; c++)
+        painter.order[c] = c;
+    try_widths(&painter, max_width, trials, keep_order, colouring, &best_time);
+    if (!keep_order && checks->count <= MAX_PACKED_CHECKS && trials > 100) {
+        order_tightly(&painter);
+        try_widths(&painter, max_width, trials, keep_order, colouring, &best_time);
     }
-    if (painter.width != best)
-        paint(&painter, best, keep_order);
-    *colouring = (Colouring){best, painter.layer_count, painter.layer_of};
     return PARITAS_OK;
 }

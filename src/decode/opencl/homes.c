@@ -63,7 +63,7 @@ static Homes share_out(const Layout *layout, const Unit *unit, int groups, int w
                    .local_words = local_prefix(layout, wanted, bytes)};
 
     const int per_edge = layout->plan->settings.algorithm == PARITAS_SUM_PRODUCT ? 4 : 2;
-    const int busy = per_edge * (int)layout->max_degree + knob("PT_BUSY", 24);
+    const int busy = per_edge * (int)layout->max_degree + knob("PT_BUSY", words < (int)layout->messages || layout->messages > 240 ? 24 : 14);
     const int free_registers = PT_MAX(homes.registers - busy, 0) * 4 / layout->word_bytes;
     const int free_local = (PT_MAX(bytes - BOARD_BYTES, 0) / layout->word_bytes - (int)homes.local_words) /
                            (int)shape->lanes;
@@ -83,8 +83,8 @@ static int choose_groups(const Layout *layout, const Unit *unit) {
     for (int groups = 2; groups <= MOST_GROUPS && groups * warps <= MOST_WARPS; groups++) {
         const Homes homes = share_out(layout, unit, groups, messages, false);
         const bool on_chip = homes.in_global == 0 && homes.local_words == layout->shape.first_message;
-        const bool needed = groups * warps <= (layout->max_degree > 24 ? 8 : ENOUGH_WARPS);
-        if (homes.possible && (needed || (on_chip && homes.in_local <= messages / 4)))
+        const bool needed = groups * warps <= 8 || (groups == 2 && warps <= 6);
+        if (homes.possible && (needed || (on_chip && homes.in_local <= messages / (groups == 2 ? 3 : 8))))
             best = groups;
     }
     return knob("PT_GROUPS", best);
@@ -119,11 +119,11 @@ void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device) {
     const Unit unit = describe_unit(device);
     const int groups = choose_groups(layout, &unit);
     int words = (int)layout->messages;
-    const bool far_leaves =
-        knob("PT_FAR_LEAVES", share_out(layout, &unit, groups, words, false).in_global > 0);
+    const bool may_round = plan->arithmetic == PT_FP16 && !plan->textbook && !plan->ib;
+    const bool far_leaves = knob("PT_FAR_LEAVES", share_out(layout, &unit, groups, words, false).in_global > (may_round ? words * 2 / 5 : 0));
     Homes homes = share_out(layout, &unit, groups, words, far_leaves);
     // Textbook min-sum keeps to its documented arithmetic.
-    if (homes.possible && plan->arithmetic == PT_FP16 && !plan->textbook && !plan->ib) {
+    if (homes.possible && may_round) {
         words -= round_messages(layout, knob("PT_PACK", homes.in_global));
         homes = share_out(layout, &unit, groups, words, far_leaves);
     }

@@ -69,6 +69,6 @@ typedef struct Edge {
     unsigned base, shift;
     unsigned repeat; // earlier edges of the layer with this column
     unsigned gap;    // the first of `interleave` lanes that lack the edge, or PT_ABSENT
-} Edge;
+} __attribute__((aligned(16))) Edge;
 
 #endif

@@ -35,24 +35,46 @@ static void define_settings(FILE *out, const Layout *layout, const ParitasDevice
     define(out, "COUNT_ERRORS", settings->count_errors);
     // Unrolling only lengthens the build for a CPU.
     fprintf(out, "#define UNROLL %s\n", device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll\")");
+    fprintf(out, "#define UNROLL_A_LITTLE %s\n", device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll 4\")");
 }
 
-// Codes of one family mostly get the same text, and so share a program.
-static void define_general(FILE *out, const Layout *layout, const ParitasDeviceInfo *device) {
-    uint64_t degrees = 0x7FC; // 2 to 10
+// With `any`, the kernel asks the descriptor instead. That is slower, and serves every code.
+static void define_paths(FILE *out, const Shape *shape, bool any) {
+    if (any)
+        fputs("#define TABLED SHAPE(tabled)\n", out);
+    else
+        define(out, "TABLED", shape->tabled);
+    define(out, "GAPS", any || shape->first_column);
+    define(out, "POSTERIORS_NEAR", !any && shape->first_column + shape->stored_words <= shape->local_words);
+}
+
+// With leaves, all low degrees are listed, so that a graph cut to any number of rows has one text.
+static void define_degrees(FILE *out, const Layout *layout) {
+    uint64_t degrees = layout->shape.stored_words < layout->shape.column_words ? 0x7FC : 0;
     for (uint32_t l = 0; l < layout->shape.layer_count; l++)
-        if (layout->layers[l].degree <= MAX_REGISTER_DEGREE)
-            degrees |= (uint64_t)1 << layout->layers[l].degree;
+        degrees |= (uint64_t)1 << layout->layers[l].degree;
+    fputs("#define EACH_DEGREE(X)", out);
+    for (int degree = 1; degree <= MAX_REGISTER_DEGREE; degree++)
+        if (degrees >> degree & 1)
+            fprintf(out, " X(%d)", degree);
+    fputs("\n", out);
+}
+
+static void define_general(FILE *out, const Layout *layout, const ParitasDeviceInfo *device) {
     uint32_t max_degree = MAX_REGISTER_DEGREE;
     while (max_degree < layout->max_degree)
         max_degree *= 2;
     const bool gpu = device->type != PARITAS_DEVICE_CPU;
+    if (gpu && max_degree == MAX_REGISTER_DEGREE)
+        define_degrees(out, layout);
     define(out, "SPECIALISED", 0);
+    define_paths(out, &layout->shape, !gpu);
+    define(out, "ALL_NEAR", 0);
     define(out, "MAX_DEGREE", max_degree);
-    define(out, "DEGREES", gpu ? degrees : 0);
     define(out, "REPEATS", !gpu || layout->repeats);
     define(out, "DECIDE_LEAVES", layout->plan->settings.output != PARITAS_OUTPUT_MESSAGE ||
                                      layout->plan->settings.count_errors || layout->shape.leaf_bits);
+    define(out, "WIDE_LOADS", 0);
     define(out, "LOAD_BATCH", gpu ? 4 : 1);
     fputs("#define PREFETCH 0\n#define UNROLL_LOAD\n", out);
 }
@@ -65,13 +87,22 @@ static void define_specialised(FILE *out, const Layout *layout, const ParitasDev
     const bool gpu = device->type != PARITAS_DEVICE_CPU;
     const uint32_t loads = PT_CEIL_DIV(shape.column_words, shape.lanes);
     define(out, "SPECIALISED", 1);
+    define_paths(out, &shape, false);
+    define(out, "ALL_NEAR", shape.local_words == shape.first_message);
     define(out, "MAX_DEGREE", layout->max_degree);
     define(out, "DECIDE_LEAVES", shape.leaf_bits != 0);
     define(out, "MESSAGES_IN_REGISTERS", (uint64_t)layout->homes.in_registers);
     define(out, "MESSAGES_IN_LOCAL", (uint64_t)layout->homes.in_local);
     define(out, "FLOAT_ADDRESSES", device->nvidia_capability && !shape.tabled && knob("PT_FLOAT", 1));
     define(out, "PREFETCH", device->nvidia_capability && knob("PT_PREFETCH", 1));
-    define(out, "LOAD_BATCH", gpu ? PT_CEIL_DIV(loads, PT_CEIL_DIV(loads, (uint32_t)knob("PT_BATCH", 34))) : 1);
+    const uint32_t ends = shape.input_first | shape.input_length | shape.first_column |
+                          shape.stored_words | shape.column_words;
+    const bool wide = shape.interleave == 1 && !shape.input_table && ends % 4 == 0 &&
+                      shape.first_column + shape.column_words <= shape.local_words && knob("PT_WIDE_LOADS", 1);
+    const uint32_t steps = wide ? PT_CEIL_DIV(loads, 4) : loads;
+    const uint32_t most = !gpu ? 1 : wide ? 9 : (uint32_t)knob("PT_BATCH", 34);
+    define(out, "WIDE_LOADS", wide);
+    define(out, "LOAD_BATCH", PT_CEIL_DIV(steps, PT_CEIL_DIV(steps, most)));
     fprintf(out, "#define UNROLL_LOAD %s\n", gpu && loads <= MAX_UNROLLED_LOADS ? "UNROLL" : "");
 }
 

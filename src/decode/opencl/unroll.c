@@ -44,6 +44,7 @@ typedef struct Writer {
     Pending *pending;
     bool *table_row_read;
     int column_count;
+    int tested_layer; // the last one, if the posteriors that it writes can be tested at no cost; or NONE
     bool flooding;
 } Writer;
 
@@ -187,6 +188,7 @@ static bool is_ready(const Writer *w, int e, int now, bool may_wait) {
 
 static void read_ahead(Writer *w, int now) {
     const Layout *layout = w->layout;
+    const bool batch = now % knob("PT_STRIDE", 1) == 0;
     const int last = PT_MIN(now + knob("PT_AHEAD", 2), (int)layout->shape.layer_count - 1);
     // Each early read holds two registers, which the widest layer needs for itself.
     int room = (int)(layout->max_degree - layout->layers[now].degree) + knob("PT_ROOM", 2);
@@ -194,9 +196,9 @@ static void read_ahead(Writer *w, int now) {
         FOR_EDGES(e, &layout->layers[l]) {
             if (layout->shape.tabled && l == now + 1)
                 emit_table_row(w, w->uses[e].table_row);
-            if (w->uses[e].home == IN_GLOBAL)
+            if (batch && w->uses[e].home == IN_GLOBAL)
                 recall(w, e);
-            if (is_far(w, e, 0) ? is_ready(w, e, now, false)
+            if (is_far(w, e, 0) ? batch && is_ready(w, e, now, false)
                                 : l == now + 1 && is_ready(w, e, now, knob("PT_EAGER", 0)) && room-- > 0)
                 fetch(w, e);
         }
@@ -256,6 +258,11 @@ static void emit_layer(Writer *w, int l) {
     const int first = (int)layer->first_edge;
     EMIT("{\n");
     emit_check(w, layer);
+    if (l == w->tested_layer) {
+        EMIT("parity = syndrome;\n");
+        for (int j = 0; j < (int)layer->degree; j++)
+            EMIT("parity = word_xor(parity, add_message(rule, in[%d], out[%d]));\n", j, j);
+    }
     for (uint32_t round = 0; round < layer->rounds; round++)
         for (int j = 0; j < (int)layer->degree; j++)
             if (w->layout->edges[first + j].repeat == round)
@@ -278,14 +285,15 @@ static void start_function(Writer *w, const char *head, int number) {
 
 static void emit_iterate(Writer *w) {
     const Layout *layout = w->layout;
-    start_function(w, "void iterate(const Group *group, Registers *registers, uint iteration)", 0);
+    start_function(w, "uint iterate(const Group *group, Registers *registers, uint iteration)", 0);
     for (uint32_t e = 0; e < layout->edge_count; e++)
         EMIT("word p%u;%c", e, e % 8 == 7 ? '\n' : ' ');
+    EMIT("word parity = 0;\n");
     if (w->flooding)
         EMIT("take_snapshot(group);\n");
     for (int l = 0; l < (int)layout->shape.layer_count; l++)
         emit_layer(w, l);
-    EMIT("BARRIER();\n}\n");
+    EMIT("return negative_frames(parity);\n}\n");
 }
 
 static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end) {
@@ -300,7 +308,7 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
     }
     EMIT("uint failing = 0;\n");
     for (const Layer *layer = layout->layers + first; layer < layout->layers + end; layer++) {
-        if (layer->has_leaf)
+        if (layer->has_leaf || layer - layout->layers == w->tested_layer)
             continue;
         EMIT("{\nword parity = 0;\n");
         FOR_EDGES(e, layer) {
@@ -425,6 +433,10 @@ ParitasStatus pt_unroll(const Layout *layout, const Descriptor *descriptor, FILE
                      .out = out,
                      .column_count = layout->shape.tabled ? 1 : layout->plan->stored_columns,
                      .flooding = layout->plan->settings.schedule == PARITAS_FLOODING};
+    const int last = (int)layout->shape.layer_count - 1;
+    const Layer *layer = &layout->layers[last];
+    const bool final = !writer.flooding && !layer->has_leaf && layer->rounds == 1 && layer->degree > 0;
+    writer.tested_layer = final && knob("PT_PREGATE", 1) ? last : NONE;
     Arena arena = {0};
     const ParitasStatus status = write_all(&writer, &arena, error);
     pt_arena_free(&arena);

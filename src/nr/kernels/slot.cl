@@ -87,20 +87,22 @@ kernel void decode_blocks(global const DeviceJob *jobs, uint job_count, uint set
                           local word *near) {
     local Board board;
     local uint sums[3];
-    Group group = {0, near, far + get_group_id(0) * (size_t)far_words, &board, get_local_id(0), 0,
-                   (float2)1};
+    far += get_group_id(0) * (size_t)far_words;
+    uint ballot = 0;
     clear_board(&board);
     uint s = get_group_id(0); // no group is launched without a set
     do {
         const uint first = jobs[s].set_first, frames = jobs[s].set_frames;
         global const DeviceJob *job = jobs + first;
         global const Llr *llrs = received + first * PT_BUFFER_VALUES;
-        if (group.lane < frames)
-            gains[first + group.lane] =
-                job[group.lane].heard ? frame_gain(llrs + group.lane * PT_BUFFER_VALUES, job->length)
+        const uint lane = get_local_id(0);
+        if (lane < frames)
+            gains[first + lane] =
+                job[lane].heard ? frame_gain(llrs + lane * PT_BUFFER_VALUES, job->length)
                                       : 0;
         BARRIER();
-        group.shape = (global const Shape *)(shapes + job->shape);
+        Group group = start_group((global const Shape *)(shapes + job->shape), near, far, &board);
+        group.ballot = ballot;
         const BlockSet blocks = {{.frames = frames,
                                   .llrs = llrs,
                                   .llr_stride = PT_BUFFER_VALUES,
@@ -112,6 +114,7 @@ kernel void decode_blocks(global const DeviceJob *jobs, uint job_count, uint set
                                  (global uint *)(output + job_count) + first,
                                  sums};
         decode_set(&group, &blocks.set, job->iterations, early_stop, false);
+        ballot = group.ballot;
         s += get_num_groups(0);
     } while (s < set_count);
 }

@@ -12,11 +12,21 @@ kernel void find_gains(global const Llr *llrs, uint length, uint stride, ulong f
     gains[frame] = factor * (SUM_PRODUCT || IB ? sign(gain) : gain);
 }
 
-#if SPECIALISED
+INLINE void prefetch_llrs(const Group *group, global const Llr *llrs, uint count) {
+    const uint line = 128 / sizeof(Llr);
+#pragma unroll 1
+    FOR_OWN(i, (count + line - 1) / line) prefetch_line(llrs + i * line);
+}
+
+// NVIDIA's compiler ignores the limit on registers once it is told the size of the group.
+#if SPECIALISED && !NVIDIA
 #define GROUP_SIZE __attribute__((reqd_work_group_size(SHAPE_lanes, 1, 1)))
-#define LOCAL_ARGUMENT
 #else
 #define GROUP_SIZE
+#endif
+#if SPECIALISED
+#define LOCAL_ARGUMENT
+#else
 #define LOCAL_ARGUMENT , local word *near
 #endif
 
@@ -28,28 +38,28 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
                               uint limit, uint early_stop, uint textbook LOCAL_ARGUMENT) {
 #if SPECIALISED
     // Only an array of fixed size may pass the limit that NVIDIA's driver reports.
-    local word near[SHAPE_local_words + MESSAGES_IN_LOCAL * SHAPE_lanes] __attribute__((aligned(16)));
+    local word near[SHAPE_local_words + MESSAGES_IN_LOCAL * SHAPE_lanes] __attribute__((aligned(32)));
 #endif
     local Board board;
     local uint next_set;
-    Group state = {shape, near, far, &board, get_local_id(0), 0, (float2)1}, *group = &state;
+    Group state = start_group(shape, near, far, &board), *group = &state;
     group->far += get_group_id(0) * (size_t)(SHAPE(state_words) - SHAPE(local_words));
     const size_t output_bytes =
         SOFT_OUTPUT ? SHAPE(output_length) * sizeof(float) : (SHAPE(output_length) + 7) / 8;
     clear_board(&board);
+    BARRIER();
 
+    // A group knows its next set one set ahead, to fetch its LLRs meanwhile.
     uint start = get_group_id(0) * SET_FRAMES; // no group is launched without a set
+    uint next = start + get_num_groups(0) * SET_FRAMES;
     do {
         // This adds 0, and keeps what depends on the lane from being held in registers across sets.
         group->lane = get_local_id(0) + (start >> 31);
-        if (group->lane == 0)
-            next_set = get_num_groups(0) + atomic_inc(sets_taken);
-        BARRIER();
-        const uint next = next_set * SET_FRAMES;
-        if (PREFETCH && next + SET_FRAMES <= frames)
-            FOR_OWN(line, SET_FRAMES * llr_stride / (128 / (uint)sizeof(Llr)))
-        prefetch_line(llrs + (first + next) * llr_stride + line * (128 / sizeof(Llr)));
-
+        const uint taken = group->lane == 0 ? atomic_inc(sets_taken) : 0;
+        if (PREFETCH && next + SET_FRAMES <= frames) {
+            prefetch_line(gains + next);
+            prefetch_llrs(group, llrs + (first + next) * llr_stride, SET_FRAMES * llr_stride);
+        }
         const size_t frame = first + start;
         const Set set = {min(SET_FRAMES, frames - start),
                          llrs + frame * llr_stride,
@@ -60,6 +70,10 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
                          output + frame * output_bytes,
                          results ? results + frame : 0};
         decode_set(group, &set, limit, early_stop, textbook);
+        if (group->lane == 0)
+            next_set = 2 * get_num_groups(0) + taken;
+        BARRIER();
         start = next;
+        next = next_set * SET_FRAMES;
     } while (start < frames);
 }

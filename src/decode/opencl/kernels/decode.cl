@@ -56,7 +56,7 @@ INLINE void finish_frames(const Group *group, const Set *set, uint done, Verdict
     store_results(group, set, wanted, verdicts, iterations);
 }
 
-// Most iterations end at the first vote, on one layer.
+// One layer is enough to fail most frames.
 INLINE uint passing_frames(Group *group, uint frames, uint iteration) {
     ONLY_IF(frames) {
         frames &= ~vote(group, frames ? failing_at_gate(group, iteration) : 0);
@@ -85,9 +85,14 @@ INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop
     uint active = 0xFFFFFFFFu >> (32 - set->frames);
     uint iteration = 0;
     do {
-        iterate(group, &registers, ++iteration);
-        const bool last = iteration == limit;
-        verdicts.passed = passing_frames(group, early_stop || last ? active : 0, iteration);
+        const uint failing = iterate(group, &registers, ++iteration);
+        const bool last = iteration == limit, tested = early_stop || last;
+        if (!ON_CPU && !tested) {
+            BARRIER();
+            continue;
+        }
+        const uint hopeful = active & ~vote(group, failing);
+        verdicts.passed = passing_frames(group, tested ? hopeful : 0, iteration);
 #if OUTER_CHECK
         ONLY_IF(verdicts.passed || last) {
             verdicts.passed =

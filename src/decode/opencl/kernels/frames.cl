@@ -83,30 +83,60 @@ INLINE void load_syndromes(const Group *group, const Set *set, const LaneInput *
     }
 }
 
-// Returns the frames of this lane's word in which it met a NaN.
-INLINE uint load_frames(const Group *group, const Set *set, const LaneInput *input) {
+// A leaf stands in for the cap of its row.
+INLINE word limited(const Group *group, word value, bool stored, word *largest) {
+    *largest = max_or_nan(*largest, value);
+    return min_xorsign(value, stored ? word_of(KNOWN_MAGNITUDE) : word_from_bits(SHAPE(cap)));
+}
+
+// Both forms have all reads of a batch under way before the first is used.
+#if WIDE_LOADS
+// Four LLRs at a time, for a frame that lies in the state as it is and in step with its vectors.
+INLINE void load_columns(const Group *group, const LaneInput *input, word *largest) {
+    const uint start = SHAPE(input_first) / 4, end = SHAPE(column_words) / 4;
+    UNROLL for (uint batch = 0; batch < end; batch += LOAD_BATCH * SHAPE(lanes)) {
+        Llr4 llrs[LOAD_BATCH][FRAMES_PER_WORD];
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
+            const uint first = batch + b * SHAPE(lanes);
+            const bool sent = !own_below(group, first, start) &&
+                              own_below(group, first, start + SHAPE(input_length) / 4);
+            UNROLL for (uint f = 0; f < FRAMES_PER_WORD; f++)
+                llrs[b][f] = sent ? ((global const Llr4 *)input->llrs[f] + group->lane)[(int)(first - start)] : (Llr4)0;
+        }
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
+            const uint first = batch + b * SHAPE(lanes);
+            const bool stored = own_below(group, first, SHAPE(stored_words) / 4);
+            const float4 low = llr4_to_floats(llrs[b][0]), high = llr4_to_floats(llrs[b][LAST]);
+#define ITEM(i) limited(group, word_scaled((float2)(low.i, high.i), input->gains), stored, largest)
+            const word4 words = (word4)(ITEM(x), ITEM(y), ITEM(z), ITEM(w));
+            if (own_below(group, first, end))
+                ((local word4 *)(group->near + SHAPE(first_column)) + group->lane)[first] = words;
+        }
+    }
+}
+#else
+INLINE void load_columns(const Group *group, const LaneInput *input, word *largest) {
     const uint lanes = SHAPE(lanes), end = IN_LAYER(group) ? SHAPE(column_words) : 0;
-    word largest = 0;
-    // All reads of a batch are under way before the first is used.
     UNROLL_LOAD for (uint batch = 0; batch < end; batch += LOAD_BATCH * lanes) {
         word values[LOAD_BATCH];
-#pragma unroll
-        for (uint b = 0; b < LOAD_BATCH; b++) {
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
             const uint first = batch + b * lanes;
             values[b] = own_below(group, first, end) ? channel_word(group, input, first) : 0;
         }
-#pragma unroll
-        for (uint b = 0; b < LOAD_BATCH; b++) {
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
             const uint first = batch + b * lanes;
-            // A leaf stands in for the cap of its row.
-            const word limit = own_below(group, first, SHAPE(stored_words))
-                                   ? word_of(KNOWN_MAGNITUDE)
-                                   : word_from_bits(SHAPE(cap));
-            largest = max_or_nan(largest, values[b]);
+            const bool stored = own_below(group, first, SHAPE(stored_words));
             if (own_below(group, first, end))
-                write_own(group, SHAPE(first_column) + first, min_xorsign(values[b], limit));
+                write_own(group, SHAPE(first_column) + first, limited(group, values[b], stored, largest));
         }
     }
+}
+#endif
+
+// Returns the frames of this lane's word in which it met a NaN.
+INLINE uint load_frames(const Group *group, const Set *set, const LaneInput *input) {
+    word largest = 0;
+    load_columns(group, input, &largest);
     FOR_OWN(i, SHAPE(first_column)) write_word(group, i, WORD_INFINITY);
     if (SYNDROMES)
         load_syndromes(group, set, input);
@@ -151,28 +181,34 @@ INLINE word output_item(const Group *group, uint item, uint to_leaf) {
     return position == PT_ABSENT ? word_of(KNOWN_MAGNITUDE) : result_at(group, position, to_leaf);
 }
 
+// The bits of eight items, as one byte in each 16 bits.
+INLINE uint output_byte(const Group *group, uint byte) {
+    uint bits = 0;
+    UNROLL for (uint b = 0; b < 8; b++) {
+        if (SHAPE(output_length) % 8 != 0 && 8 * byte + b >= SHAPE(output_length))
+            continue;
+        const word item = output_item(group, 8 * byte + b, SHAPE(leaf_bits));
+#if WORD_BITS == 16
+        bits |= word_signs(item) >> (8 + b);
+#else
+        bits |= negative_frames(item) << (7 - b);
+#endif
+    }
+    return bits;
+}
+
 // `wanted` and `blank` name frames of this lane's word; blank ones come out as zeros.
 INLINE void store_bits(const Group *group, const Set *set, uint wanted, uint blank) {
-    const uint bytes = (SHAPE(output_length) + 7) / 8;
-    FOR_OWN(i, bytes * SHAPE(interleave)) {
-        const uint byte = i / SHAPE(interleave);
-        uint bits = 0; // 16 for each frame
-#pragma unroll
-        for (uint b = 0; b < 8; b++) {
-            if (SHAPE(output_length) % 8 != 0 && 8 * byte + b >= SHAPE(output_length))
-                continue;
-            const word item = output_item(group, 8 * byte + b, SHAPE(leaf_bits));
-#if WORD_BITS == 16
-            bits |= word_signs(item) >> (8 + b);
-#else
-            bits |= negative_frames(item) << (7 - b);
-#endif
-        }
-#pragma unroll
-        for (uint f = 0; f < FRAMES_PER_WORD; f++)
-            if (wanted >> f & 1)
-                set->output[(size_t)(own_frame(group) + f) * bytes + byte] =
-                    blank >> f & 1 ? 0 : bits >> 16 * f;
+    const uint bytes = (SHAPE(output_length) + 7) / 8, interleave = SHAPE(interleave);
+    const uint kept = (blank & 1 ? 0 : 0xFF) | (blank & 2 ? 0 : 0xFF0000);
+    const uint own_byte = group->lane / interleave, end = IN_LAYER(group) ? bytes * interleave : 0;
+    global uchar *output = set->output + (size_t)own_frame(group) * bytes + own_byte;
+    UNROLL_LOAD for (uint first = 0; first < end; first += SHAPE(lanes)) {
+        const bool inside = own_below(group, first, end);
+        const uint bits = output_byte(group, inside ? first / interleave + own_byte : 0) & kept;
+        UNROLL for (uint f = 0; f < FRAMES_PER_WORD; f++)
+            if (inside && wanted >> f & 1)
+                output[f * bytes + first / interleave] = bits >> 16 * f;
     }
 }
 

@@ -13,12 +13,13 @@ typedef struct Work {
 INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule,
                           global word *messages, bool first, bool deferred, Work *work) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
-    UNROLL for (int j = 0; j < degree; j++) {
+    FOR_UP(j, 0, degree) {
         work->index[j] = edge_index(group, edges[j]);
-        work->before[j] = first ? 0 : messages[j * SHAPE(lanes)];
+        const word stored = messages[j * SHAPE(lanes)];
+        work->before[j] = first ? 0 : stored;
     }
-    UNROLL for (int j = 0; j < degree; j++) {
-        const word posterior = read_word(group, work->index[j] + (FLOODING ? SHAPE(snapshot) : 0));
+    FOR_UP(j, 0, degree) {
+        const word posterior = FLOODING ? read_word(group, work->index[j] + SHAPE(snapshot)) : read_posterior(group, work->index[j]);
         work->in[j] = remove_message(rule, posterior, work->before[j]);
     }
     const uint leaf_index = layer.has_leaf ? edge_index(group, edges[degree]) : 0;
@@ -28,76 +29,70 @@ INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule
     if (SOFT_OUTPUT && layer.has_leaf)
         write_word(group, leaf_index + SHAPE(leaf_posteriors),
                    leaf_posterior(group, rule, leaf, to_leaf, syndrome));
-    UNROLL for (int j = 0; j + 1 < degree; j += 2) {
-        if (j < layer.rounded)
-            round_pair(&work->after[j], &work->after[j + 1]);
+    FOR_UP(j, 1, degree) {
+        if (j % 2 && j < layer.rounded)
+            round_pair(&work->after[j - 1], &work->after[j]);
     }
-    UNROLL for (int j = 0; j < degree; j++) {
+    FOR_UP(j, 0, degree) {
         messages[j * SHAPE(lanes)] = work->after[j];
         if (!deferred)
-            write_word(group, work->index[j], add_message(rule, work->in[j], work->after[j]));
+            write_posterior(group, work->index[j], add_message(rule, work->in[j], work->after[j]));
     }
 }
 
-INLINE void write_round(const Group *group, Layer layer, Rule rule, uint round, const Work *work) {
+INLINE void write_round(const Group *group, Layer layer, int degree, Rule rule, uint round, const Work *work) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
-    for (uint j = 0; j < layer.degree; j++) {
-        if (edges[j].repeat != round)
-            continue;
+    FOR_UP(j, 0, degree) {
         const uint index = work->index[j];
-        write_word(group, index,
-                   FLOODING || round > 0
-                       ? change_message(rule, read_word(group, index), work->in[j], work->before[j],
-                                        work->after[j])
-                       : add_message(rule, work->in[j], work->after[j]));
+        if (edges[j].repeat == round)
+            write_posterior(group, index,
+                   FLOODING || round > 0 ? change_message(rule, read_posterior(group, index),
+                                                          work->in[j], work->before[j], work->after[j])
+                                         : add_message(rule, work->in[j], work->after[j]));
     }
 }
 
-// A constant degree keeps a layer in registers. DEGREES has a bit for each that is worth a copy.
-#define DEGREE_CASE(d) \
-    if ((DEGREES >> (d)&1) && (d) <= MAX_DEGREE && layer.degree == (d)) { \
-        Work work; \
-        compute_layer(group, layer, (d), rule, messages, first, false, &work); \
-        return true; \
+INLINE void run_layer(const Group *group, Layer layer, int degree, global word *messages, uint iteration) {
+    const Rule rule = make_rule(layer.weight, layer.offset, group->offset_gains);
+    const bool deferred = FLOODING || (REPEATS && layer.rounds > 1);
+    const bool busy = IN_LAYER(group) && degree > 0;
+    Work work;
+    if (busy)
+        compute_layer(group, layer, degree, rule, messages, iteration == 1, deferred, &work);
+    BARRIER();
+#if FLOODING || REPEATS
+    ONLY_IF(deferred) {
+        uint round = 0;
+        do {
+            if (busy && deferred)
+                write_round(group, layer, degree, rule, round, &work);
+            BARRIER();
+        } while (++round < layer.rounds);
     }
-#define DEGREE_CASES(d) DEGREE_CASE(d) DEGREE_CASE(d + 1) DEGREE_CASE(d + 2) DEGREE_CASE(d + 3)
-
-INLINE bool run_in_registers(const Group *group, Layer layer, Rule rule, global word *messages,
-                             bool first) {
-    // clang-format off
-    DEGREE_CASES(1) DEGREE_CASES(5) DEGREE_CASES(9) DEGREE_CASES(13)
-    DEGREE_CASES(17) DEGREE_CASES(21) DEGREE_CASES(25) DEGREE_CASES(29)
-    return false;
-    // clang-format on
+#endif
 }
 
-INLINE void iterate(const Group *group, Registers *registers, uint iteration) {
+// Returns frames of this lane's word that are already known to fail a check. A barrier must follow.
+INLINE uint iterate(const Group *group, Registers *registers, uint iteration) {
     if (FLOODING)
         take_snapshot(group);
     global word *messages = group->far + (SHAPE(first_message) - SHAPE(local_words)) + group->lane;
-    const bool first = iteration == 1;
     uint l = 0;
     do {
         const Layer layer = TABLE(Layer, layers)[l];
-        const Rule rule = make_rule(layer.weight, layer.offset, group->offset_gains);
-        const bool deferred = FLOODING || (REPEATS && layer.rounds > 1);
-        const bool busy = IN_LAYER(group) && layer.degree > 0;
-        Work work;
-        if (busy && (deferred || !run_in_registers(group, layer, rule, messages, first)))
-            compute_layer(group, layer, layer.degree, rule, messages, first, deferred, &work);
-        BARRIER();
-#if FLOODING || REPEATS
-        ONLY_IF(deferred) {
-            uint round = 0;
-            do {
-                if (busy && deferred)
-                    write_round(group, layer, rule, round, &work);
-                BARRIER();
-            } while (++round < layer.rounds);
-        }
+        // A constant degree keeps a layer in registers. EACH_DEGREE lists all that occur.
+#ifdef EACH_DEGREE
+#define DEGREE_CASE(d) \
+    case d: \
+        run_layer(group, layer, d, messages, iteration); \
+        break;
+        switch (layer.degree) { EACH_DEGREE(DEGREE_CASE) }
+#else
+        run_layer(group, layer, layer.degree, messages, iteration);
 #endif
         messages += layer.degree * SHAPE(lanes);
     } while (++l < SHAPE(layer_count));
+    return 0;
 }
 
 INLINE uint failing_at_gate(const Group *group, uint iteration) {

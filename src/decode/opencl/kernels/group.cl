@@ -16,14 +16,23 @@ typedef struct Group {
     uint lane;
     uint ballot;         // counts the votes taken
     float2 offset_gains; // for the frames of this lane's words
+    Shape fields;        // a copy, which the compiler knows that no store changes
 } Group;
+
+INLINE Group start_group(global const Shape *shape, local word *near, global word *far,
+                         local Board *board) {
+    Group group = {shape, near, far, board, get_local_id(0), 0, (float2)1};
+#define COPY_FIELD(name) group.fields.name = shape->name;
+    PT_SHAPE_FIELDS(COPY_FIELD)
+    return group;
+}
 
 // The specialised form has the descriptor's fields as constants.
 #if SPECIALISED
 #define SHAPE(field) SHAPE_##field
 #define IN_LAYER(group) true
 #else
-#define SHAPE(field) (group->shape->field)
+#define SHAPE(field) (group->fields.field)
 #define IN_LAYER(group) ((group)->lane < SHAPE(lanes))
 #endif
 #define TABLE(type, field) ((global const type *)((global const uint *)group->shape + SHAPE(field)))
@@ -55,7 +64,9 @@ INLINE void write_to(const Group *group, bool near, uint first, uint offset, wor
 }
 
 // Any word but a message.
-#define IS_NEAR(index) (SHAPE(local_words) == SHAPE(first_message) || (index) < SHAPE(local_words))
+#define read_posterior(group, index) read_from(group, POSTERIORS_NEAR || IS_NEAR(index), index, 0)
+#define write_posterior(group, index, value) write_to(group, POSTERIORS_NEAR || IS_NEAR(index), index, 0, value)
+#define IS_NEAR(index) (ALL_NEAR || (index) < SHAPE(local_words))
 #define read_word(group, index) read_from(group, IS_NEAR(index), index, 0)
 #define write_word(group, index, value) write_to(group, IS_NEAR(index), index, 0, value)
 // Word first + lane.
@@ -75,9 +86,9 @@ INLINE uint turned(uint lane, uint shift, uint ring) {
 
 // A lane that lacks an edge takes its own word of infinity, which no message can change.
 INLINE uint edge_index(const Group *group, Edge edge) {
-    if (SHAPE(tabled))
-        return ((global const uint *)group->shape)[edge.base + group->lane];
-    if (edge.gap != PT_ABSENT && group->lane - edge.gap < SHAPE(interleave))
+    if (TABLED)
+        return ((global const uint *)group->shape + group->lane)[edge.base];
+    if (GAPS && edge.gap != PT_ABSENT && group->lane - edge.gap < SHAPE(interleave))
         return group->lane;
     return edge.base + turned(group->lane, edge.shift, SHAPE(ring));
 }
@@ -112,7 +123,7 @@ INLINE uint vote(Group *group, uint own_frames) {
 INLINE word layer_parity(const Group *group, Layer layer) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
     word parity = SYNDROMES ? read_edge(group, edges[layer.degree + layer.has_leaf]) : 0;
-    for (uint j = 0; j < layer.degree; j++)
+    UNROLL_A_LITTLE for (uint j = 0; j < layer.degree; j++)
         parity = word_xor(parity, read_edge(group, edges[j]));
     return parity;
 }

@@ -2,10 +2,13 @@
 
 #if LLR_TYPE == 0
 typedef float Llr;
+typedef float4 Llr4;
 #elif LLR_TYPE == 3
 typedef char Llr;
+typedef char4 Llr4;
 #else
 typedef short Llr;
+typedef short4 Llr4;
 #endif
 
 INLINE float read_llr(global const Llr *restrict llrs, int index) {
@@ -13,6 +16,14 @@ INLINE float read_llr(global const Llr *restrict llrs, int index) {
     return vload_half(0, (global const half *)(llrs + index));
 #else
     return llrs[index];
+#endif
+}
+
+INLINE float4 llr4_to_floats(Llr4 llrs) {
+#if LLR_TYPE == 1
+    return vload_half4(0, (private const half *)&llrs);
+#else
+    return convert_float4(llrs);
 #endif
 }
 

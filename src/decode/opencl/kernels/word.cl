@@ -3,10 +3,21 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// Loops over the edges of a row. Their arrays stay in registers only if they are unrolled whole,
+// and compilers do that reliably only with a constant bound.
+#if !ON_CPU && MAX_DEGREE <= 48
+#define FOR_UP(i, first, end) _Pragma("unroll") for (int i = first; i < MAX_DEGREE; i++) if (i < (end))
+#define FOR_DOWN(i, first, end) _Pragma("unroll") for (int i = MAX_DEGREE - 1; i >= first; i--) if (i < (end))
+#else
+#define FOR_UP(i, first, end) for (int i = first; i < (end); i++)
+#define FOR_DOWN(i, first, end) for (int i = (end)-1; i >= first; i--)
+#endif
+
 #if WORD_BITS == 16
 
 #define FRAMES_PER_WORD 2
 typedef uint word;
+typedef uint4 word4;
 #define SIGNS 0x80008000u
 #define WORD_INFINITY 0x7C007C00u
 #define KNOWN_MAGNITUDE 16384.0f
@@ -114,12 +125,14 @@ INLINE uint nan_frames(word x) {
 #if WORD_BITS == 64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double word;
+typedef double4 word4;
 #define as_word as_double
 #define as_bits as_ulong
 #define SIGNS (1ul << 63)
 #define KNOWN_MAGNITUDE 0x1p60f
 #else
 typedef float word;
+typedef float4 word4;
 #define as_word as_float
 #define as_bits as_uint
 #define SIGNS (1u << 31)
