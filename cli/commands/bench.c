@@ -230,6 +230,7 @@ static ExitStatus run(char **operands) {
     settings.llr_type = options.llr_type;
     // A benchmark stands for a long job, unless its calls are small.
     settings.expected_frames = options.batch ? 10000ULL * options.batch : MAX_FRAMES;
+    settings.kernel_form = PARITAS_KERNEL_SPECIALISED; // building is not timed
     if (options.data != DATA_HOST && (!settings.device || !strcmp(settings.device, "auto")))
         settings.device = "opencl";
     Bench bench = {0};

@@ -81,16 +81,17 @@ static void both_forms_give_the_same_results(void **state) {
     }
 }
 
-// The CPU's float decoders are checked against the scalar reference.
+// The CPU's float decoders are checked against the scalar reference. It finds a leaf's posterior
+// after the iteration, and OpenCL during it, so the only leaf here is that of a last row.
 static void float_posteriors_agree_with_the_cpu(void **state) {
     (void)state;
     static const Case CASES[] = {
-        {"nr_bg2_z16", 1, .algorithm = PARITAS_SUM_PRODUCT},
+        {"nr_bg2_z16_rows5", 1, .algorithm = PARITAS_SUM_PRODUCT},
         {"dvbs2_16200_r1_2", 1, .algorithm = PARITAS_SUM_PRODUCT},
         {NULL, 2, .algorithm = PARITAS_SUM_PRODUCT},
         {"ccsds_tc_256", 2, .precision = PARITAS_PRECISION_FLOAT32, .offset = 0.3},
         {NULL, 2, .algorithm = PARITAS_SUM_PRODUCT, .precision = PARITAS_PRECISION_FLOAT64, .schedule = PARITAS_FLOODING},
-        {"nr_k200_n500", 2, .precision = PARITAS_PRECISION_FLOAT64, .schedule = PARITAS_FLOODING, .offset = 0.5},
+        {"nr_k60_n200", 2, .precision = PARITAS_PRECISION_FLOAT64, .schedule = PARITAS_FLOODING, .offset = 0.5},
     };
     for (const Case *c = CASES; c < CASES + PT_COUNT(CASES); c++) {
         Trial trial = trial_of_case(c, 3);
