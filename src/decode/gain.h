@@ -7,12 +7,19 @@
 //
 // All of it is integer arithmetic on levels, the logarithms of the magnitudes, so that every
 // instruction set finds the same gain. It is inline so that each can vectorise it.
-#pragma once
+#ifndef PARITAS_GAIN_H // OpenCL C too
+#define PARITAS_GAIN_H
 
-#include <string.h>
+#ifndef PT_IN_KERNEL
+#include <math.h>
 
 #include "base/numbers.h"
 #include "decode/plan.h"
+
+// The share of a frame that is weak at the waterfall. A plan with repeats is measured after they
+// are added up, over all positions.
+float pt_weak_share(const Plan *plan);
+#endif
 
 enum {
     PT_GAIN_BLOCK = 16,    // neighbours in the sample, to cover the bits of a QAM symbol
@@ -27,9 +34,10 @@ enum {
 // The magnitude from which an LLR counts as a whole bit; a quarter of it counts as nothing.
 #define PT_STRONG_LLR 4.2F
 
-// The share of a frame that is weak at the waterfall. A plan with repeats is measured after they
-// are added up, over all positions.
-float pt_weak_share(const Plan *plan);
+typedef union FloatBits {
+    float value;
+    uint32_t bits;
+} FloatBits;
 
 static inline int32_t pt_gain_sample_size(int32_t length) {
     return length >= 8 * PT_GAIN_SAMPLE ? PT_GAIN_SAMPLE : PT_MIN(length, PT_GAIN_SAMPLE / 2);
@@ -79,11 +87,10 @@ static inline __attribute__((always_inline)) float pt_gain_of_sample(float *samp
     const int32_t padded = PT_ROUND_UP(count, PT_GAIN_GROUP);
     int16_t levels[PT_GAIN_SAMPLE];
     for (int32_t i = count; i < padded; i++)
-        sample[i] = __builtin_inff();
+        sample[i] = INFINITY;
     for (int32_t i = 0; i < padded; i++) {
-        uint32_t bits;
-        memcpy(&bits, &sample[i], sizeof bits);
-        levels[i] = (int16_t)(bits >> PT_LEVEL_SHIFT & (PT_LEVEL_LIMIT - 1));
+        const FloatBits llr = {sample[i]};
+        levels[i] = (int16_t)(llr.bits >> PT_LEVEL_SHIFT & (PT_LEVEL_LIMIT - 1));
     }
     // Zeros may use up the whole share. The rest then gets that of a code of high rate.
     const int32_t all = count * PT_LEVEL_RAMP, zeros = pt_weakness(levels, padded, PT_LEVEL_RAMP);
@@ -100,8 +107,8 @@ static inline __attribute__((always_inline)) float pt_gain_of_sample(float *samp
 
     const int32_t margin = 8 * PT_LEVEL_OCTAVE; // keeps the gain and its inverse finite
     strong = PT_MIN(PT_MAX(strong, margin), PT_LEVEL_LIMIT - 2 * margin);
-    const uint32_t bits = (uint32_t)strong << PT_LEVEL_SHIFT;
-    float magnitude;
-    memcpy(&magnitude, &bits, sizeof magnitude);
-    return PT_STRONG_LLR / magnitude;
+    const FloatBits magnitude = {.bits = (uint32_t)strong << PT_LEVEL_SHIFT};
+    return PT_STRONG_LLR / magnitude.value;
 }
+
+#endif

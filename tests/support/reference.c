@@ -1,6 +1,7 @@
 #include "support/reference.h"
 
 #include <math.h>
+#include <string.h>
 #include <stdlib.h>
 
 #include "decode/cpu/arithmetic.h"

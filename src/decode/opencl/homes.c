@@ -7,10 +7,8 @@ enum {
     BOARD_BYTES = KB, // the kernel's other local variables
     MAX_UNROLLED_EDGES = 1024,
     MAX_UNROLLED_DEGREE = 48,
-    ENOUGH_WARPS = 12,
     MOST_WARPS = 24,
     MOST_GROUPS = 16,
-    SCHEDULERS = 4,
 };
 
 typedef struct Unit {
@@ -53,8 +51,8 @@ static int warps_of(const Layout *layout) {
 static Homes share_out(const Layout *layout, const Unit *unit, int groups, int words,
                        bool far_leaves) {
     const Shape *shape = &layout->shape;
-    const int warps_each = PT_CEIL_DIV(groups * warps_of(layout), SCHEDULERS);
-    const int registers = unit->registers / SCHEDULERS / warps_each / PT_WARP / 8 * 8;
+    const int warps_each = PT_CEIL_DIV(groups * warps_of(layout), PT_SCHEDULERS);
+    const int registers = unit->registers / PT_SCHEDULERS / warps_each / PT_WARP / 8 * 8;
     const int bytes = PT_MIN(unit->local_bytes / groups - (groups > 1 ? KB : 0), unit->group_local_bytes);
     const uint32_t wanted = far_leaves && !shape->tabled ? shape->first_column + shape->stored_words
                                                          : shape->first_message;
@@ -76,6 +74,12 @@ static Homes share_out(const Layout *layout, const Unit *unit, int groups, int w
     return homes;
 }
 
+// Two or three warps a scheduler are enough, as a layer gives each much to do at once.
+int pt_balanced_groups(int warps) {
+    const int two = PT_MAX(2 * PT_SCHEDULERS / warps, 1), three = PT_MAX(3 * PT_SCHEDULERS / warps, 1);
+    return 2 * three > 3 * two ? three : two;
+}
+
 // More warps hide more waiting, while messages in local memory compete with the posteriors.
 static int choose_groups(const Layout *layout, const Unit *unit) {
     const int warps = warps_of(layout), messages = (int)layout->messages;
@@ -83,7 +87,7 @@ static int choose_groups(const Layout *layout, const Unit *unit) {
     for (int groups = 2; groups <= MOST_GROUPS && groups * warps <= MOST_WARPS; groups++) {
         const Homes homes = share_out(layout, unit, groups, messages, false);
         const bool on_chip = homes.in_global == 0 && homes.local_words == layout->shape.first_message;
-        const bool needed = groups * warps <= 8 || (groups == 2 && warps <= 6);
+        const bool needed = groups <= pt_balanced_groups(warps);
         if (homes.possible && (needed || (on_chip && homes.in_local <= messages / (groups == 2 ? 3 : 8))))
             best = groups;
     }

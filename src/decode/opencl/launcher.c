@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "decode/ib_plan.h"
+#include "decode/gain.h"
 #include "decode/opencl/source.h"
 #include "opencl/runtime.h"
 
@@ -134,10 +135,11 @@ static ParitasStatus launch_part(Launcher *launcher, const ParitasDeviceBatch *b
         ib ? ib->input_gain
            : (settings->positive_is_one ? -1.0F : 1.0F) *
                  (settings->algorithm == PARITAS_SUM_PRODUCT ? step * (float)M_LOG2E : 1);
+    const float weak_share = pt_weak_share(layout->plan);
     const ParitasArgument gain_arguments[] = {
         PARITAS_ARGUMENT(batch->llrs),     PARITAS_ARGUMENT(length),
         PARITAS_ARGUMENT(stride),          PARITAS_ARGUMENT(first),
-        PARITAS_ARGUMENT(frames),          PARITAS_ARGUMENT(factor),
+        PARITAS_ARGUMENT(frames),          PARITAS_ARGUMENT(factor), PARITAS_ARGUMENT(weak_share),
         PARITAS_ARGUMENT(launcher->gains), PARITAS_ARGUMENT(launcher->sets_taken)};
     const size_t gain_group = PT_MIN(GAIN_GROUP, paritas_device_info(launcher->device)->max_group_size);
     const ParitasLaunch gains = {{PT_ROUND_UP(frames, gain_group)}, {gain_group}, gain_arguments,

@@ -77,12 +77,14 @@ void pt_layout_regions(Layout *layout, uint32_t lanes, uint32_t interleave, bool
 
 uint32_t pt_layout_interleave(const Plan *plan, uint32_t width, uint32_t max_lanes) {
     // A set runs until its slowest frame is done.
-    const double cost_of_doubling = plan->settings.early_stop ? 0.12 : 0.02;
+    const double cost_of_doubling = plan->settings.early_stop ? 0.12 : 0.03;
     uint32_t best = 1;
     double best_speed = 0;
     for (uint32_t f = 1; f <= PT_MAX_INTERLEAVE && width * f <= PT_MIN(max_lanes, 384); f++) {
-        const double speed =
-            (double)(width * f) / PT_ROUND_UP(width * f, PT_WARP) / (1 + cost_of_doubling * log2(f));
+        const int warps = (int)PT_CEIL_DIV(width * f, PT_WARP);
+        const int groups = pt_balanced_groups(warps);
+        const double speed = (double)(width * f) * groups / PT_ROUND_UP(groups * warps, PT_SCHEDULERS) /
+                             (1 + cost_of_doubling * log2(f));
         if (speed > best_speed) {
             best_speed = speed;
             best = f;
@@ -141,7 +143,7 @@ ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const Paritas
     shape->cap = word_bits(plan, message_cap(plan));
     while (layout->layers[shape->gate_layer].has_leaf)
         shape->gate_layer++;
-    const uint64_t state_words = shape->first_message + (uint64_t)layout->messages * shape->lanes;
+    const uint64_t state_words = shape->first_message + (layout->messages + (uint64_t)2) * PT_ROUND_UP(shape->lanes, PT_WARP);
     if (state_words * (uint64_t)layout->word_bytes > PT_MIN(device->max_buffer_bytes, INT32_MAX))
         return PT_FAIL(error, PARITAS_ERROR_MEMORY, "this code is too large for %s", device->name);
     shape->state_words = (uint32_t)state_words;

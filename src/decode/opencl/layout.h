@@ -58,7 +58,10 @@ ParitasStatus pt_layout_tables(Layout *layout, uint32_t max_lanes, ParitasError 
 // Also chooses the messages that are rounded, which holds for both forms.
 void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device);
 
-enum { PT_WARP = 32 };
+enum { PT_WARP = 32, PT_SCHEDULERS = 4 };
+
+// The fewest groups of `warps` that keep all schedulers of a compute unit about equally busy.
+int pt_balanced_groups(int warps);
 
 // The edges of a layer, with those to its leaf and its syndrome bit.
 static inline uint32_t pt_layer_edges(const Layout *layout, const Layer *layer) {

@@ -28,6 +28,10 @@ static void define_settings(FILE *out, const Layout *layout, const ParitasDevice
     define(out, "SUM_PRODUCT", settings->algorithm == PARITAS_SUM_PRODUCT);
     define(out, "IB", settings->algorithm == PARITAS_IB);
     define(out, "IB_LOOKUP", pt_is_lookup(layout));
+    bool offsets = false;
+    for (uint32_t l = 0; l < layout->shape.layer_count; l++)
+        offsets |= layout->layers[l].offset > 0;
+    define(out, "TUNED_OFFSETS", offsets && !layout->plan->textbook && !layout->plan->ib);
     define(out, "FLOODING", settings->schedule == PARITAS_FLOODING);
     define(out, "SYNDROMES", settings->syndromes);
     define(out, "SOFT_OUTPUT", pt_output_is_soft(settings->output));

@@ -152,8 +152,13 @@ static void emit_home(Writer *w, const Use *use) {
     else if (use->home == IN_LOCAL)
         EMIT("NEAR(%uu, OWN)", bytes(w, layout->homes.local_words + slot_words));
     else
-        EMIT("FAR(%uu, OWN)",
-             bytes(w, layout->shape.first_message - layout->homes.local_words + slot_words));
+        EMIT("FAR(%uu, OWN)", bytes(w, PT_ROUND_UP(layout->shape.first_message - layout->homes.local_words, PT_WARP) +
+                                       (uint32_t)use->slot * PT_ROUND_UP(layout->shape.lanes, PT_WARP)));
+}
+
+static bool streams(const Writer *w, const Use *use) {
+    const int kept = knob("PT_KEEP", 1000), all = w->layout->homes.in_global;
+    return use->home == IN_GLOBAL && kept < all && (use->slot + 1) * kept / all == use->slot * kept / all;
 }
 
 static void recall(Writer *w, int e) {
@@ -165,8 +170,9 @@ static void recall(Writer *w, int e) {
     if (use->home == IN_PARTNER) {
         EMIT("swap_bytes(m%d)", e - 1);
     } else {
-        EMIT("%s", use->home == IN_GLOBAL ? "iteration == 1 ? 0 : " : "");
+        EMIT("%s(", use->home != IN_GLOBAL ? "" : streams(w, use) ? "iteration == 1 ? 0 : READ_ONCE" : "iteration == 1 ? 0 : ");
         emit_home(w, use);
+        EMIT(")");
     }
     EMIT(";\n");
 }
@@ -270,8 +276,9 @@ static void emit_layer(Writer *w, int l) {
     for (int j = 0; j < (int)layer->degree; j++) {
         if (w->uses[first + j].home == IN_PARTNER)
             continue;
+        EMIT("%s(", streams(w, &w->uses[first + j]) ? "WRITE_ONCE" : "WRITE");
         emit_home(w, &w->uses[first + j]);
-        EMIT(" = out[%d];\n", j);
+        EMIT(", out[%d]);\n", j);
     }
     EMIT("}\n");
 }
@@ -302,7 +309,7 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
     for (uint32_t l = first; l < end; l++)
         edges += layout->layers[l].has_leaf ? 0 : layout->layers[l].degree;
     start_function(w, head, 1);
-    if (edges > MAX_UNROLLED_TEST) {
+    if (edges > (uint32_t)knob("PT_TEST", 1000)) {
         EMIT("return failing_in_layers(group, %uu, %uu);\n}\n", first, end);
         return;
     }
@@ -413,7 +420,7 @@ static ParitasStatus write_all(Writer *w, Arena *arena, ParitasError *error) {
     find_heirs(w);
     assign_homes(w);
     const uint32_t gate = layout->shape.gate_layer;
-    int spare = knob("PT_HOIST", layout->homes.spare_registers);
+    int spare = knob("PT_HOIST", layout->homes.spare_registers * 5 / 4);
     for (uint32_t i = 0; i < layout->edge_count && spare > 0; i++) {
         const uint32_t e = (layout->layers[gate].first_edge + i) % layout->edge_count;
         w->uses[e].kept = layout->edges[e].shift != 0;

@@ -2,13 +2,16 @@
 
 // `factor` is the whole gain if the rule depends on scale, else only its sign.
 kernel void find_gains(global const Llr *llrs, uint length, uint stride, ulong first, uint frames,
-                       float factor, global float *gains, global uint *sets_taken) {
+                       float factor, float weak_share, global float *gains, global uint *sets_taken) {
     const uint frame = get_global_id(0);
     if (frame == 0)
         *sets_taken = 0;
     if (frame >= frames)
         return;
-    const float gain = frame_gain(llrs + (first + frame) * stride, length);
+    llrs += (first + frame) * stride;
+    float gain = frame_gain(llrs, length);
+    if (TUNED_OFFSETS && gain != 0)
+        gain = fine_gain(llrs, length, weak_share);
     gains[frame] = factor * (SUM_PRODUCT || IB ? sign(gain) : gain);
 }
 
@@ -43,7 +46,7 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
     local Board board;
     local uint next_set;
     Group state = start_group(shape, near, far, &board), *group = &state;
-    group->far += get_group_id(0) * (size_t)(SHAPE(state_words) - SHAPE(local_words));
+    group->far += get_group_id(0) * (size_t)((SHAPE(state_words) - SHAPE(local_words)) / 32 * 32);
     const size_t output_bytes =
         SOFT_OUTPUT ? SHAPE(output_length) * sizeof(float) : (SHAPE(output_length) + 7) / 8;
     clear_board(&board);

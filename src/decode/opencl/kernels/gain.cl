@@ -49,3 +49,14 @@ float frame_gain(global const Llr *llrs, uint length) {
     }
     return as_float((254 - quartile) << 23);
 }
+
+// The gain of gain.h, in whose units the offsets of a tuning are.
+INLINE float fine_gain(global const Llr *llrs, int length, float weak_share) {
+    float sample[PT_GAIN_SAMPLE];
+    const int count = pt_gain_sample_size(length);
+    for (int i = 0; i < count; i++) {
+        const int block = i / PT_GAIN_BLOCK;
+        sample[i] = read_llr(llrs, count == length ? i : pt_gain_block_start(length, block) + i % PT_GAIN_BLOCK);
+    }
+    return pt_gain_of_sample(sample, count, weak_share);
+}

@@ -1,5 +1,14 @@
 // The caller's LLRs. LLR_TYPE is a ParitasLlrType.
 
+// What gain.h takes from C.
+#define PT_IN_KERNEL
+#define int16_t short
+#define int32_t int
+#define uint32_t uint
+#define PT_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define PT_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PT_ROUND_UP(a, b) (((a) + (b)-1) / (b) * (b))
+
 #if LLR_TYPE == 0
 typedef float Llr;
 typedef float4 Llr4;

@@ -36,6 +36,20 @@ typedef uint Address;
 #define FAR(base, address) (*(global word *)((global char *)group->far - ORIGIN + (address) + (base)))
 #define OWN ((Address)(ORIGIN + lane))
 
+#define WRITE(place, value) ((place) = (value))
+#if NVIDIA && WORD_BITS == 16
+INLINE word read_streaming(global const word *place) {
+    word value;
+    __asm__ volatile("ld.global.cs.u32 %0, [%1];" : "=r"(value) : "l"(place));
+    return value;
+}
+#define READ_ONCE(place) read_streaming(&(place))
+#define WRITE_ONCE(place, value) __asm__ volatile("st.global.cs.u32 [%0], %1;" ::"l"(&(place)), "r"(value))
+#else
+#define READ_ONCE(place) (place)
+#define WRITE_ONCE WRITE
+#endif
+
 typedef struct Registers {
     word messages[MESSAGES_IN_REGISTERS + 1];
 } Registers;
