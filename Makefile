@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 
 GENERATOR = $$(test ! -e $(1)/CMakeCache.txt && command -v ninja >/dev/null && echo -GNinja)
 build = cmake -S . -B $(1) $(call GENERATOR,$(1)) $(2) $(CMAKE_OPTIONS) && cmake --build $(1) -j $(JOBS)
-CTEST = ctest --output-on-failure --no-tests=error -j $(JOBS)
+CTEST = ctest --output-on-failure --no-tests=error --timeout 600 -j $(JOBS)
 DEVELOPER = -DPARITAS_TESTS=ON -DPARITAS_PYTHON_PACKAGE=ON \
   -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
 MAKEFLAGS += --no-print-directory

@@ -27,7 +27,6 @@ typedef struct Option {
 } Option;
 
 // clang-format off
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define TYPED(type, target) _Generic(target, type *: (target))
 #define OPTION_TITLE(title) {KIND_TITLE, "", "", title, 0, 0, 0}
 #define OPTION_FLAG(names, target, help) {KIND_FLAG, names, "", help, TYPED(bool, target), 0, 0}

@@ -17,7 +17,7 @@ typedef enum ExitStatus {
 } ExitStatus;
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
-#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PACKED_BYTES(bits) (((bits) + 7) / 8)
 
 // The last argument of library calls: check(paritas_call(..., &cli_error)).
