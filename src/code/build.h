@@ -44,10 +44,12 @@ static inline int32_t pt_row_degree(const Graph *graph, int32_t row) {
     return graph->row_start[row + 1] - graph->row_start[row];
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define PT_FOR_EDGES(edge, graph, row)                                                 \
     for (const GraphEdge *edge = (graph)->edges + (graph)->row_start[row],             \
                          *edge##_end = (graph)->edges + (graph)->row_start[(row) + 1]; \
          edge < edge##_end; edge++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Fills the graph of `code`, with `edges` as work space. It may also set what is sent and known;
 // by default every column is sent.

@@ -141,8 +141,17 @@ def test_files_of_numpy_and_scipy(paritas, name, write):
         write(name, h)
         assert np.array_equal(matrix(paritas, name), h)
     whole = Path(name).read_bytes()
-    Path(name).write_bytes(whole[: len(whole) // 3 + 1])
-    assert name in paritas("info", name, status=2).stderr
+    is_text = name.endswith(("txt", "csv", "mtx"))
+    for length in [len(whole) // 3 + 1] + ([] if is_text else [len(whole) - 9]):
+        Path(name).write_bytes(whole[:length])
+        assert name in paritas("info", name, status=2).stderr
+
+
+def test_a_mat_file_that_fails_its_checksum(paritas):
+    scipy.io.savemat("h.mat", {"H": H}, do_compression=True)
+    whole = Path("h.mat").read_bytes()
+    Path("h.mat").write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    assert "damaged" in paritas("info", "h.mat", status=2).stderr
 
 
 @pytest.mark.parametrize("name", ["h.mat", "h.npz"])
@@ -185,6 +194,7 @@ def test_variables(paritas, name):
         ("h.txt", "l 0 1 1\n1 0 1 1\n", "line 1: expected 0 or 1, but found 'l'"),
         ("h.txt", "nan 0 1 1\n1 0 1 1\n", "line 1: row 0, column 0"),
         ("h.csv", "1,,1\n1,1,\n", "line 1: the row has an empty cell"),
+        ("h.csv", "#REF!,1,1\n1,1,0\n", "line 1: expected a number, but found '#REF!'"),
         ("h.csv", "1,0;0,0\n", "commas and semicolons"),
         ("h.txt", "1\0 \x000\0", "UTF-16"),
         ("h.npy", "1 0", "not a .npy file"),

@@ -37,6 +37,9 @@ ParitasStatus pt_read_npy(Reader *reader);
 ParitasStatus pt_read_npz(Reader *reader);
 ParitasStatus pt_read_mat(Reader *reader);
 
+// Refuses a MATLAB file of version 4 or 5 that is cut short or fails a checksum.
+ParitasStatus pt_check_mat(Reader *reader, int version);
+
 // Adds a 1, skips a 0 and refuses anything else.
 ParitasStatus pt_reader_add(Reader *reader, int64_t row, int64_t column, double value);
 ParitasStatus pt_reader_notice(Reader *reader, const char *text);

@@ -6,9 +6,10 @@
 #include "code/formats/formats.h"
 #include "paritas/file.h"
 
-#define FUNCTIONS(X) \
-    X(Mat_Open)      \
-    X(Mat_Close)     \
+#define FUNCTIONS(X)  \
+    X(Mat_Open)       \
+    X(Mat_Close)      \
+    X(Mat_GetVersion) \
     X(Mat_VarReadNextInfo) X(Mat_VarReadInfo) X(Mat_VarReadDataAll) X(Mat_VarFree) X(Mat_SizeOf)
 
 typedef struct Matio {
@@ -91,6 +92,9 @@ static ParitasStatus add_variable(Reader *reader, const Matio *matio, mat_t *fil
 }
 
 static ParitasStatus read_file(Reader *reader, const Matio *matio, mat_t *file) {
+    const enum mat_ft version = matio->Mat_GetVersion(file);
+    if (version != MAT_FT_MAT73)
+        PT_TRY(pt_check_mat(reader, version == MAT_FT_MAT4 ? 4 : 5));
     VariableChoice choice = {0};
     for (matvar_t *next = NULL; (next = matio->Mat_VarReadNextInfo(file));
          matio->Mat_VarFree(next)) {

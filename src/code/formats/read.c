@@ -54,7 +54,7 @@ static bool is_title(const Reader *reader) {
     const int length = pt_text_word_length(reader);
     const bool slipped_row = words == 1 && strspn(reader->next + 1, "01") + 1 == (size_t)length;
     const bool wordy = 2 * numbers <= words || (numbers < words && words <= 4 && length > 3);
-    return !reader->ended && !strchr("0123456789+-.%", *reader->next) && !slipped_row && wordy;
+    return !reader->ended && !strchr("0123456789+-.%#", *reader->next) && !slipped_row && wordy;
 }
 
 static ParitasStatus read_text(Reader *reader, const char *extension) {

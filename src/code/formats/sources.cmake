@@ -1,7 +1,7 @@
 paritas_add_folder()
 
-# libzip and matio are opened on first use, in the version whose headers are compiled in.
-foreach(library zip matio)
+# libzip, matio and zlib are opened on first use, in the version whose headers are compiled in.
+foreach(library zip matio z)
   find_library(${library}_LIBRARY ${library} REQUIRED)
   file(REAL_PATH ${${library}_LIBRARY} path)
   string(REGEX MATCH "lib${library}\\.so\\.[0-9]+" soname ${path})

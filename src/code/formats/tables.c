@@ -19,7 +19,8 @@ static ParitasStatus check_cells(const Reader *reader) {
                        "the row has an empty cell; write its value out");
             seen[0] |= separator == ',';
             seen[1] |= separator == ';';
-            pending = separator = 0;
+            pending = 0;
+            separator = 0;
             started = true;
         }
     }

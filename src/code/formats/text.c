@@ -48,6 +48,17 @@ static void skip_separators(Reader *reader) {
     reader->next += strspn(reader->next, SEPARATORS);
 }
 
+// A spreadsheet's error cell is no comment: taking it for one would drop a row.
+static void cut_comment(char *line) {
+    static const char *const errors[] = {"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NAME?", "#NUM!"};
+    char *comment = line + strcspn(line, "#%");
+    for (size_t i = 0; *comment && i < PT_COUNT(errors); i++) {
+        if (strncmp(comment, errors[i], strlen(errors[i])) == 0)
+            return;
+    }
+    *comment = '\0';
+}
+
 ParitasStatus pt_text_next_line(Reader *reader) {
     do {
         PT_TRY(read_line(reader));
@@ -62,7 +73,7 @@ ParitasStatus pt_text_next_line(Reader *reader) {
             reader->edges->rows == 0 && strncasecmp(reader->next, PT_MATRIX_MARKET_BANNER,
                                                     strlen(PT_MATRIX_MARKET_BANNER)) == 0;
         if (!banner)
-            line[strcspn(line, "#%")] = '\0';
+            cut_comment(line);
     } while (!*reader->next && !reader->ended);
     return PARITAS_OK;
 }
