@@ -86,6 +86,9 @@ static uint32_t place_tables(Layout *layout, Descriptor *descriptor) {
     shape->syndrome_length = (uint32_t)plan->syndrome.length;
     if (plan->known.run_count || !is_window(&plan->input, &shape->input_first))
         shape->input_table = reserve(descriptor, (size_t)plan->columns * (size_t)plan->z);
+    if (shape->input_table && !plan->input.repeats && shape->interleave == 1 &&
+        plan->code->graph.column_at && shape->input_length == shape->column_words)
+        shape->input_positions = reserve(descriptor, shape->input_length);
     if (plan->input.repeats)
         shape->input_repeats = reserve(descriptor, shape->input_length);
     if (!is_window(&plan->output, &shape->output_first))
@@ -119,6 +122,8 @@ ParitasStatus pt_descriptor(Layout *layout, Descriptor *descriptor, ParitasError
         fill_short_addresses(layout, words + descriptor->short_addresses);
     if (shape->input_table)
         fill_input(plan, shape, words);
+    if (shape->input_positions)
+        fill_positions(&plan->input, words + shape->input_positions);
     if (shape->output_table)
         fill_positions(&plan->output, words + shape->output_table);
     if (shape->syndrome_table)

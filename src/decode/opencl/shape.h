@@ -32,6 +32,7 @@
     X(input_first)     /* without a table, the position of LLR 0 */ \
     X(input_table)     /* for each position: its LLR, PT_ABSENT or PT_KNOWN */ \
     X(input_repeats)   /* for each LLR: the next one of the same position, or PT_ABSENT */ \
+    X(input_positions) /* for each LLR: its position, if the frame is a permutation of them */ \
     X(output_length)   \
     X(output_first)    \
     X(output_table)    /* for each item: its position, or PT_ABSENT */ \

@@ -157,7 +157,7 @@ static void emit_home(Writer *w, const Use *use) {
 }
 
 static bool streams(const Writer *w, const Use *use) {
-    const int kept = knob("PT_KEEP", 1000), all = w->layout->homes.in_global;
+    const int kept = knob("PT_KEEP", 0), all = w->layout->homes.in_global;
     return use->home == IN_GLOBAL && kept < all && (use->slot + 1) * kept / all == use->slot * kept / all;
 }
 
@@ -309,7 +309,7 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
     for (uint32_t l = first; l < end; l++)
         edges += layout->layers[l].has_leaf ? 0 : layout->layers[l].degree;
     start_function(w, head, 1);
-    if (edges > (uint32_t)knob("PT_TEST", 1000)) {
+    if (edges > (uint32_t)knob("PT_TEST", 200)) {
         EMIT("return failing_in_layers(group, %uu, %uu);\n}\n", first, end);
         return;
     }

@@ -114,6 +114,25 @@ INLINE void load_columns(const Group *group, const LaneInput *input, word *large
         }
     }
 }
+#elif SPECIALISED && SHAPE_input_positions
+// In the order of the frame, as reading it in any other takes a cache line for each LLR.
+INLINE void load_columns(const Group *group, const LaneInput *input, word *largest) {
+    const uint lanes = SHAPE(lanes), end = SHAPE(input_length);
+    for (uint batch = group->lane; batch < end; batch += LOAD_BATCH * lanes) {
+        word values[LOAD_BATCH];
+        uint positions[LOAD_BATCH];
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
+            const uint index = min(batch + b * lanes, end - 1);
+            values[b] = word_scaled(read_llrs(input, index), input->gains);
+            positions[b] = TABLE(uint, input_positions)[index];
+        }
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
+            const word value = limited(group, values[b], positions[b] < SHAPE(stored_words), largest);
+            if (batch + b * lanes < end)
+                write_word(group, SHAPE(first_column) + positions[b], value);
+        }
+    }
+}
 #else
 INLINE void load_columns(const Group *group, const LaneInput *input, word *largest) {
     const uint lanes = SHAPE(lanes), end = IN_LAYER(group) ? SHAPE(column_words) : 0;
