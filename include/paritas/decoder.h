@@ -74,10 +74,10 @@ typedef struct ParitasDecoderSettings {
 
     // "auto", "cpu" or a selector of paritas_device_open. Default NULL: $PARITAS_DEVICE or "auto".
     const char *device;
-    ParitasDevice *opencl_device; // overrides `device`; default NULL
-    uint64_t expected_frames;     // the size of the whole job, for "auto"; default 0: unknown
-    int threads;                  // default 0: all cores
-    const char *isa;              // "avx512", "avx2", "neon" or "generic"; default NULL: the best
+    ParitasDevice *opencl_device;  // overrides `device`; default NULL
+    uint64_t expected_frames;      // the size of the whole job, for "auto"; default 0: unknown
+    int threads;                   // default 0: all cores
+    const char *isa;               // "avx512", "avx2", "neon" or "generic"; default NULL: the best
     ParitasKernelForm kernel_form; // default auto
     uint64_t reserved[16];
 } ParitasDecoderSettings;

@@ -31,7 +31,8 @@ ParitasStatus pt_check_decoder_settings(const ParitasDecoderSettings *s, Paritas
     PT_REQUIRE((unsigned)s->row_order <= PARITAS_ROWS_NATURAL, error, "unknown row order");
     PT_REQUIRE((unsigned)s->llr_type <= PARITAS_LLR_INT8, error, "unknown LLR type");
     PT_REQUIRE((unsigned)s->output <= PARITAS_OUTPUT_WORD_LLR, error, "unknown kind of output");
-    PT_REQUIRE((unsigned)s->kernel_form <= PARITAS_KERNEL_SPECIALISED, error, "unknown kernel form");
+    PT_REQUIRE((unsigned)s->kernel_form <= PARITAS_KERNEL_SPECIALISED, error,
+               "unknown kernel form");
     PT_REQUIRE(s->iterations >= 1 && s->iterations <= MAX_ITERATIONS, error,
                "iterations must be from 1 to %d, not %d", MAX_ITERATIONS, s->iterations);
     PT_REQUIRE(isnan(s->scale) || (s->scale > 0 && s->scale <= 1), error,

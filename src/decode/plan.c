@@ -13,21 +13,6 @@
 // rows, wrong words pass it measurably more often.
 enum { MIN_TESTED_CHECKS = 64 };
 
-static ParitasStatus message_runs(Plan *plan, ColumnRun **runs, int32_t *count,
-                                  ParitasError *error) {
-    int32_t k = 0;
-    const int32_t *positions = NULL;
-    PT_TRY(paritas_code_message(plan->code, &k, &positions, error));
-    PT_ALLOC(&plan->arena, *runs, k, error);
-    *count = 0;
-    for (int32_t i = 0; i < k; i++) {
-        if (i == 0 || positions[i] != positions[i - 1] + 1)
-            (*runs)[(*count)++].first = positions[i];
-        (*runs)[*count - 1].length++;
-    }
-    return PARITAS_OK;
-}
-
 static ParitasStatus map_columns(Plan *plan, PlanMap *map, const ColumnRun *runs, int32_t count,
                                  ParitasError *error) {
     return pt_map_init(map, &plan->arena, runs, count, plan->z, plan->code->graph.column_at,
@@ -47,10 +32,10 @@ static ParitasStatus make_maps(Plan *plan, ParitasError *error) {
         plan->output = plan->input;
         return PARITAS_OK;
     }
-    ColumnRun word = {0, code->info.columns}, *runs = &word;
+    const ColumnRun word = {0, code->info.columns}, *runs = &word;
     int32_t count = 1;
     if (output == PARITAS_OUTPUT_MESSAGE)
-        PT_TRY(message_runs(plan, &runs, &count, error));
+        PT_TRY(pt_code_message_runs(code, &runs, &count, error));
     return map_columns(plan, &plan->output, runs, count, error);
 }
 

@@ -18,9 +18,9 @@ static const struct {
     const char *name;
     double waterfall_db; // where at most a few frames in a hundred fail
 } CODES[] = {
-    {"nr_bg1_z32", 1.8},        {"nr_bg2_z5", 4.5},        {"nr_bg1_z104_rows5", 4.2},
-    {"nr_k100_n900", 3.0},      {"nr_k500_n600", 4.8},     {"wifi_648_r1_2", 2.6},
-    {"dvbs2_16200_r2_3", 2.4},  {"ar4ja_1024_r1_2", 2.4},  {"ccsds_c2_8160", 4.0},
+    {"nr_bg1_z32", 1.8},       {"nr_bg2_z5", 4.5},       {"nr_bg1_z104_rows5", 4.2},
+    {"nr_k100_n900", 3.0},     {"nr_k500_n600", 4.8},    {"wifi_648_r1_2", 2.6},
+    {"dvbs2_16200_r2_3", 2.4}, {"ar4ja_1024_r1_2", 2.4}, {"ccsds_c2_8160", 4.0},
     {"ccsds_tc_128", 4.5},
 };
 
@@ -36,9 +36,11 @@ static size_t unsatisfied_checks(const Trial *trial, const uint8_t *word, const 
 static void assert_results_are_true(const Trial *trial, Decoded decoded) {
     for (size_t f = 0; f < trial->frames; f++) {
         const ParitasFrameResult *result = &decoded.results[f];
-        const uint8_t *syndrome = trial->syndromes ? trial->syndromes + f * pt_packed_bytes(trial->rows) : NULL;
-        assert_int_equal(result->unsatisfied_checks,
-                         unsatisfied_checks(trial, decoded.output + f * decoded.output_bytes, syndrome));
+        const uint8_t *syndrome =
+            trial->syndromes ? trial->syndromes + f * pt_packed_bytes(trial->rows) : NULL;
+        assert_int_equal(
+            result->unsatisfied_checks,
+            unsatisfied_checks(trial, decoded.output + f * decoded.output_bytes, syndrome));
         if (result->status == PARITAS_FRAME_DECODED) {
             assert_int_equal(result->unsatisfied_checks, 0);
             assert_in_range(result->iterations, 1, 25);
@@ -54,7 +56,8 @@ static void codes_decode_from_the_waterfall_to_very_high_snr(void **state) {
     static const double ABOVE_WATERFALL[] = {-3, 0, 3, 28};
     for (size_t i = 0; i < PT_COUNT(CODES) * PT_COUNT(ABOVE_WATERFALL); i++) {
         const double above = ABOVE_WATERFALL[i % 4];
-        Trial trial = trial_of_name(CODES[i / 4].name, above < 0 ? 3 : 7, CODES[i / 4].waterfall_db + above, i);
+        Trial trial = trial_of_name(CODES[i / 4].name, above < 0 ? 3 : 7,
+                                    CODES[i / 4].waterfall_db + above, i);
         const Decoded decoded = trial_decode(&trial, &settings);
         assert_results_are_true(&trial, decoded);
         if (above >= 0 && trial_errors(&trial, decoded, trial.words) > (above == 0))
@@ -72,7 +75,8 @@ static void corrected_bits_are_the_wrong_signs(void **state) {
         for (size_t f = 0; f < trial.frames; f++) {
             size_t wrong = 0;
             for (size_t i = 0; i < trial.n; i++)
-                wrong += (trial.llrs[f * trial.n + i] < 0) != trial_bit(trial.codewords, trial.n, f, i);
+                wrong +=
+                    (trial.llrs[f * trial.n + i] < 0) != trial_bit(trial.codewords, trial.n, f, i);
             assert_int_equal(decoded.results[f].corrected_bits, wrong);
         }
         trial_free(&trial);
@@ -111,8 +115,9 @@ static void a_frame_decodes_alike_alone_and_in_any_batch(void **state) {
     trial_assert_same(&trial, trial_decode(&trial, &settings), together);
     trial.frames = 1;
     for (size_t f = 0; f < 12; f++, trial.llrs += trial.n)
-        trial_assert_same(&trial, trial_decode(&trial, &settings),
-                          (Decoded){together.output + f * together.output_bytes, 0, together.results + f});
+        trial_assert_same(
+            &trial, trial_decode(&trial, &settings),
+            (Decoded){together.output + f * together.output_bytes, 0, together.results + f});
     trial_free(&trial);
 }
 
@@ -123,7 +128,8 @@ static void any_scale_and_known_bits_decode(void **state) {
     for (size_t s = 0; s < PT_COUNT(SCALES); s++) {
         Trial trial = trial_of_name("nr_bg1_z32", 6, 2.2, s);
         for (size_t i = 0; i < trial.frames * trial.n; i++) {
-            const float sign = trial_bit(trial.codewords, trial.n, i / trial.n, i % trial.n) ? -1 : 1;
+            const float sign =
+                trial_bit(trial.codewords, trial.n, i / trial.n, i % trial.n) ? -1 : 1;
             trial.llrs[i] = i % trial.n % 7 == 0 ? sign * KNOWN[s] : trial.llrs[i] * SCALES[s];
         }
         assert_int_equal(trial_errors(&trial, trial_decode(&trial, &settings), trial.words), 0);
@@ -190,7 +196,8 @@ static uint8_t *move_to_cosets(Trial *trial, uint64_t seed) {
 static void words_decode_towards_their_syndromes(void **state) {
     ParitasDecoderSettings settings = settings_of(state);
     settings.syndromes = true;
-    Trial trials[] = {trial_of_name("nr_bg1_z24", 5, 3, 5), trial_of_name("dvbs2_16200_r3_4", 3, 3.5, 6),
+    Trial trials[] = {trial_of_name("nr_bg1_z24", 5, 3, 5),
+                      trial_of_name("dvbs2_16200_r3_4", 3, 3.5, 6),
                       trial_of_code(trial_random_code(300, 600, 4, 7), 5, 5, 7)};
     for (Trial *trial = trials; trial < trials + PT_COUNT(trials); trial++) {
         trial->syndromes = move_to_cosets(trial, 8);
@@ -204,10 +211,10 @@ static void words_decode_towards_their_syndromes(void **state) {
 static void matrices_of_any_shape_get_true_results(void **state) {
     const ParitasDecoderSettings settings = settings_of(state);
     static const int32_t SHAPES[][3] = {
-        {90, 60, 2},       // more rows than columns, of degree 0 and 1 too
-        {6, 700, 3},       // rows of degree 350
-        {20, 50, 1},       // only columns of degree 1
-        {9000, 20000, 4},  // too large for local memory on a GPU
+        {90, 60, 2},      // more rows than columns, of degree 0 and 1 too
+        {6, 700, 3},      // rows of degree 350
+        {20, 50, 1},      // only columns of degree 1
+        {9000, 20000, 4}, // too large for local memory on a GPU
     };
     for (size_t s = 0; s < PT_COUNT(SHAPES); s++) {
         ParitasCode *code = trial_random_code(SHAPES[s][0], SHAPES[s][1], SHAPES[s][2], s);
@@ -230,15 +237,20 @@ static void bad_settings_and_batches_are_refused(void **state) {
     assert_refused(paritas_decode(decoder, &batch, &test_error), PARITAS_ERROR_INPUT, "syndromes");
     paritas_decoder_destroy(decoder);
     settings.iterations = 0;
-    assert_refused(paritas_decoder_create(trial.code, &settings, &decoder, &test_error), PARITAS_ERROR_INPUT, "iterations");
+    assert_refused(paritas_decoder_create(trial.code, &settings, &decoder, &test_error),
+                   PARITAS_ERROR_INPUT, "iterations");
     assert_null(decoder);
     settings = trial_cpu_settings();
     settings.device = "no such card";
-    assert_refused(paritas_decoder_create(trial.code, &settings, &decoder, &test_error), PARITAS_ERROR_DEVICE, "no such card");
+    assert_refused(paritas_decoder_create(trial.code, &settings, &decoder, &test_error),
+                   PARITAS_ERROR_DEVICE, "no such card");
     trial_free(&trial);
 }
 
-#define ON_BOTH(test) {#test " on the CPU", test, NULL, NULL, NULL}, {#test " on OpenCL", test, NULL, NULL, "opencl"}
+#define ON_BOTH(test)                                  \
+    {#test " on the CPU", test, NULL, NULL, NULL}, {   \
+#test " on OpenCL", test, NULL, NULL, "opencl" \
+    }
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -15,7 +15,8 @@ static bool small;
 // Building a specialised kernel takes long on a CPU.
 static bool runs_everything(void) {
     const ParitasDevice *device = trial_opencl_settings().opencl_device;
-    return !small && (getenv("PARITAS_LONG_TESTS") || paritas_device_info(device)->type != PARITAS_DEVICE_CPU);
+    return !small && (getenv("PARITAS_LONG_TESTS") ||
+                      paritas_device_info(device)->type != PARITAS_DEVICE_CPU);
 }
 
 typedef struct Case {
@@ -57,7 +58,8 @@ static void both_forms_give_the_same_results(void **state) {
         {"ccsds_c2_8160", 3.7, .output = PARITAS_OUTPUT_CODEWORD},
         {"wifi_1944_r1_2", 2, .output = PARITAS_OUTPUT_LLR, .schedule = PARITAS_FLOODING},
         {"nr_bg1_z208", 0.9, .output = PARITAS_OUTPUT_LLR, .algorithm = PARITAS_SUM_PRODUCT},
-        {NULL, 3, .output = PARITAS_OUTPUT_LLR, .algorithm = PARITAS_SUM_PRODUCT, .schedule = PARITAS_FLOODING},
+        {NULL, 3, .output = PARITAS_OUTPUT_LLR, .algorithm = PARITAS_SUM_PRODUCT,
+         .schedule = PARITAS_FLOODING},
         {"wimax_576_r1_2", 2, .output = PARITAS_OUTPUT_LLR, .precision = PARITAS_PRECISION_FLOAT64},
     };
     for (const Case *c = CASES; c < CASES + PT_COUNT(CASES); c++) {
@@ -96,8 +98,10 @@ static void float_posteriors_agree_with_the_cpu(void **state) {
         {NULL, 2, .algorithm = PARITAS_SUM_PRODUCT},
         {"wifi_648_r2_3", 2, .precision = PARITAS_PRECISION_FLOAT32}, // with the same gain
         {"ccsds_tc_256", 2, .precision = PARITAS_PRECISION_FLOAT32, .offset = 0.3},
-        {NULL, 2, .algorithm = PARITAS_SUM_PRODUCT, .precision = PARITAS_PRECISION_FLOAT64, .schedule = PARITAS_FLOODING},
-        {"nr_k60_n200", 2, .precision = PARITAS_PRECISION_FLOAT64, .schedule = PARITAS_FLOODING, .offset = 0.5},
+        {NULL, 2, .algorithm = PARITAS_SUM_PRODUCT, .precision = PARITAS_PRECISION_FLOAT64,
+         .schedule = PARITAS_FLOODING},
+        {"nr_k60_n200", 2, .precision = PARITAS_PRECISION_FLOAT64, .schedule = PARITAS_FLOODING,
+         .offset = 0.5},
     };
     for (const Case *c = CASES; c < CASES + PT_COUNT(CASES); c++) {
         Trial trial = trial_of_case(c, 3);
@@ -113,7 +117,8 @@ static void float_posteriors_agree_with_the_cpu(void **state) {
         }
         for (size_t i = 0; i < trial.frames * trial.n; i++)
             if (!agree(posteriors[0][i], posteriors[1][i]))
-                fail_msg("case %d, LLR %zu: %g and %g", (int)(c - CASES), i, posteriors[0][i], posteriors[1][i]);
+                fail_msg("case %d, LLR %zu: %g and %g", (int)(c - CASES), i, posteriors[0][i],
+                         posteriors[1][i]);
         trial_free(&trial);
     }
 }
@@ -128,17 +133,20 @@ static void buffers_on_the_device_decode_as_host_arrays_do(void **state) {
 
     ParitasDecoder *decoder = NULL;
     assert_ok(paritas_decoder_create(trial.code, &settings, &decoder, &test_error));
-    const size_t input_bytes = trial.frames * trial.n * sizeof(float), output_bytes = trial.frames * trial.k / 8;
+    const size_t input_bytes = trial.frames * trial.n * sizeof(float),
+                 output_bytes = trial.frames * trial.k / 8;
     ParitasDeviceBatch batch = {.frames = trial.frames};
     assert_ok(paritas_buffer_create(device, input_bytes, &batch.llrs, &test_error));
     assert_ok(paritas_buffer_create(device, output_bytes, &batch.output, &test_error));
     assert_ok(paritas_buffer_write(device, batch.llrs, 0, trial.llrs, input_bytes, &test_error));
     assert_ok(paritas_decode_on_device(decoder, &batch, &test_error));
     memset(expected.output, 0, output_bytes);
-    assert_ok(paritas_buffer_read(device, batch.output, 0, expected.output, output_bytes, &test_error));
+    assert_ok(
+        paritas_buffer_read(device, batch.output, 0, expected.output, output_bytes, &test_error));
     assert_int_equal(trial_errors(&trial, expected, trial.messages), 0);
     batch.frames = 1000;
-    assert_refused(paritas_decode_on_device(decoder, &batch, &test_error), PARITAS_ERROR_INPUT, "LLR buffer");
+    assert_refused(paritas_decode_on_device(decoder, &batch, &test_error), PARITAS_ERROR_INPUT,
+                   "LLR buffer");
     paritas_buffer_destroy(device, batch.llrs);
     paritas_buffer_destroy(device, batch.output);
     paritas_decoder_destroy(decoder);
@@ -152,11 +160,13 @@ static const char COMPARE_TWINS[] =
     "    const uint a = i * 0x9E3779B9u & finite, b = (a ^ i) * 0x85EBCA6Bu & finite;\n"
     "    const uint c = (b ^ i >> 3) * 0xC2B2AE35u & finite, nan = i % 5 ? 0 : 0x7E00;\n"
     "    const float2 x = portable_to_floats(a) * 1.37f * portable_to_floats(b);\n"
-    "    const ushort2 apart = abs_diff(as_ushort2(word_fma(a, b, c)), as_ushort2(portable_fma(a, b, c)));\n"
+    "    const ushort2 apart = abs_diff(as_ushort2(word_fma(a, b, c)), as_ushort2(portable_fma(a, "
+    "b, c)));\n"
     "    atomic_or(differences, (word_from_floats(x) != portable_from_floats(x)) |\n"
     "        (apart.x > 1 || apart.y > 1) << 1 |\n"
     "        (min_xorsign(a, b) != portable_min_xorsign(a, b)) << 2 |\n"
-    "        (nan_frames(max_or_nan(a | nan, b)) != nan_frames(portable_max_or_nan(a | nan, b))) << 3 |\n"
+    "        (nan_frames(max_or_nan(a | nan, b)) != nan_frames(portable_max_or_nan(a | nan, b))) "
+    "<< 3 |\n"
     "        (high_bytes(a, b) != portable_high_bytes(a, b)) << 4 |\n"
     "        (swap_bytes(a) != portable_swap_bytes(a)) << 5);\n"
     "}\n";
@@ -170,16 +180,20 @@ static void vendor_instructions_equal_their_portable_twins(void **state) {
     }
     char *text = NULL;
     assert_true(asprintf(&text, "%s%s", pt_decoder_word_source, COMPARE_TWINS) > 0);
-    const ParitasKernelSource source = {text, NULL, (const char *[]){"WORD_BITS=16", "NVIDIA=86", NULL}, NULL};
+    const ParitasKernelSource source = {text, NULL,
+                                        (const char *[]){"WORD_BITS=16", "NVIDIA=86", NULL}, NULL};
     ParitasKernel *kernel = NULL;
     ParitasClMem buffer = NULL;
     uint32_t differences = 0;
     assert_ok(paritas_kernel_create(device, &source, "compare", &kernel, NULL, &test_error));
     assert_ok(paritas_buffer_create(device, sizeof differences, &buffer, &test_error));
-    assert_ok(paritas_buffer_write(device, buffer, 0, &differences, sizeof differences, &test_error));
+    assert_ok(
+        paritas_buffer_write(device, buffer, 0, &differences, sizeof differences, &test_error));
     const ParitasArgument arguments[] = {PARITAS_ARGUMENT(buffer)};
-    assert_ok(paritas_kernel_launch(kernel, &(ParitasLaunch){{1 << 22}, {0}, arguments, 1}, NULL, &test_error));
-    assert_ok(paritas_buffer_read(device, buffer, 0, &differences, sizeof differences, &test_error));
+    assert_ok(paritas_kernel_launch(kernel, &(ParitasLaunch){{1 << 22}, {0}, arguments, 1}, NULL,
+                                    &test_error));
+    assert_ok(
+        paritas_buffer_read(device, buffer, 0, &differences, sizeof differences, &test_error));
     assert_int_equal(differences, 0);
     paritas_buffer_destroy(device, buffer);
     paritas_kernel_destroy(kernel);

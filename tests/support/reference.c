@@ -1,8 +1,8 @@
 #include "support/reference.h"
 
 #include <math.h>
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "decode/cpu/arithmetic.h"
 #include "decode/gain.h"

@@ -10,14 +10,19 @@ Trial trial_of_code(ParitasCode *code, size_t frames, double ebn0_db, uint64_t s
     const ParitasCodeInfo *info = paritas_code_info(code);
     int32_t k = 0;
     assert_ok(paritas_code_message(code, &k, NULL, &test_error));
-    Trial t = {.code = code, .frames = frames, .k = (size_t)k, .n = (size_t)info->n,
-               .columns = (size_t)info->columns, .rows = (size_t)info->rows};
+    Trial t = {.code = code,
+               .frames = frames,
+               .k = (size_t)k,
+               .n = (size_t)info->n,
+               .columns = (size_t)info->columns,
+               .rows = (size_t)info->rows};
     t.messages = pt_arena_alloc(&t.arena, frames, pt_packed_bytes(t.k));
     t.codewords = pt_arena_alloc(&t.arena, frames, pt_packed_bytes(t.n));
     t.words = pt_arena_alloc(&t.arena, frames, pt_packed_bytes(t.columns));
     t.llrs = pt_arena_alloc(&t.arena, frames * t.n, sizeof(float));
 
-    const ParitasNoise noise = {.level = paritas_esn0_db(NULL, ebn0_db, (double)k / info->n), .seed = seed};
+    const ParitasNoise noise = {.level = paritas_esn0_db(NULL, ebn0_db, (double)k / info->n),
+                                .seed = seed};
     ParitasEncoder *encoder = NULL;
     assert_ok(paritas_encoder_create(code, &encoder, &test_error));
     paritas_random_bits(&noise, t.k, frames, t.messages);
@@ -47,12 +52,15 @@ Decoded trial_decode(Trial *trial, const ParitasDecoderSettings *settings) {
     assert_ok(paritas_decoder_create(trial->code, &sized, &decoder, &test_error));
     const ParitasDecoderInfo *info = paritas_decoder_info(decoder);
     void *llrs = pt_arena_alloc(&trial->arena, trial->frames, info->input_bytes);
-    paritas_quantize_llrs(trial->llrs, trial->frames * trial->n, settings->llr_type, settings->llr_step, llrs);
-    const Decoded decoded = {pt_arena_alloc(&trial->arena, trial->frames, info->output_bytes), info->output_bytes,
-                             pt_arena_alloc(&trial->arena, trial->frames, sizeof(ParitasFrameResult))};
+    paritas_quantize_llrs(trial->llrs, trial->frames * trial->n, settings->llr_type,
+                          settings->llr_step, llrs);
+    const Decoded decoded = {
+        pt_arena_alloc(&trial->arena, trial->frames, info->output_bytes), info->output_bytes,
+        pt_arena_alloc(&trial->arena, trial->frames, sizeof(ParitasFrameResult))};
     memset(decoded.output, 0xA5, trial->frames * decoded.output_bytes);
     memset(decoded.results, 0xA5, trial->frames * sizeof *decoded.results);
-    const ParitasBatch batch = {trial->frames, llrs, decoded.output, decoded.results, trial->syndromes, false};
+    const ParitasBatch batch = {trial->frames,    llrs, decoded.output, decoded.results,
+                                trial->syndromes, false};
     assert_ok(paritas_decode(decoder, &batch, &test_error));
     paritas_decoder_destroy(decoder);
     return decoded;
@@ -100,7 +108,8 @@ ParitasCode *trial_random_code(int32_t rows, int32_t columns, int32_t degree, ui
         edge_rows[e] = e % degree * band + (int32_t)(test_random(&seed) % (uint64_t)band);
     }
     ParitasCode *code = NULL;
-    assert_ok(paritas_code_from_edges(rows, columns, (size_t)edges, edge_rows, edge_columns, NULL, &code, &test_error));
+    assert_ok(paritas_code_from_edges(rows, columns, (size_t)edges, edge_rows, edge_columns, NULL,
+                                      &code, &test_error));
     pt_arena_free(&arena);
     return code;
 }

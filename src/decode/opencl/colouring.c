@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "decode/opencl/layout.h"
 
 enum { WARP = 32, UNPLACED = -1, MAX_SWAP_TRIALS = 2048, MAX_PACKED_CHECKS = 1024 };
 // Trying every width is worth about this many steps.
@@ -14,7 +13,7 @@ static const double SEARCH_STEPS = 3e7;
 typedef struct Painter {
     const Checks *checks;
     int32_t *bit_start, *bit_checks; // the checks of each bit
-    int32_t *order; // in which checks are placed
+    int32_t *order;                  // in which checks are placed
     int32_t *layer_of;
     int32_t *fill, *degree; // of each layer
     int32_t *barred;        // for each layer, the last `stamp` at which it held a neighbour
@@ -27,7 +26,8 @@ static ParitasStatus start_painter(Painter *p, Arena *arena, ParitasError *error
     const int32_t edges = checks->start[checks->count];
     PT_ALLOC(arena, p->bit_start, checks->bit_count + 2, error);
     PT_ALLOC(arena, p->bit_checks, edges, error);
-    int32_t **arrays[] = {&p->order, &p->layer_of, &p->fill, &p->degree, &p->barred, &p->candidates};
+    int32_t **arrays[] = {&p->order,  &p->layer_of, &p->fill,
+                          &p->degree, &p->barred,   &p->candidates};
     for (size_t i = 0; i < PT_COUNT(arrays); i++)
         PT_ALLOC(arena, *arrays[i], checks->count + 1, error);
     for (int32_t e = 0; e < edges; e++)
@@ -42,9 +42,10 @@ static ParitasStatus start_painter(Painter *p, Arena *arena, ParitasError *error
 
 // `other` points to each check that shares a bit with `check`, itself included.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FOR_NEIGHBOURS(other, check) \
-    for (int32_t e_##other = p->checks->start[check]; e_##other < p->checks->start[(check) + 1]; e_##other++) \
-        for (const int32_t *other = p->bit_checks + p->bit_start[p->checks->bits[e_##other]]; \
+#define FOR_NEIGHBOURS(other, check)                                                             \
+    for (int32_t e_##other = p->checks->start[check]; e_##other < p->checks->start[(check) + 1]; \
+         e_##other++)                                                                            \
+        for (const int32_t *other = p->bit_checks + p->bit_start[p->checks->bits[e_##other]];    \
              other < p->bit_checks + p->bit_start[p->checks->bits[e_##other] + 1]; other++)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -52,7 +53,7 @@ static ParitasStatus start_painter(Painter *p, Arena *arena, ParitasError *error
 static int32_t bar_neighbours(Painter *p, int32_t check) {
     int32_t last = UNPLACED;
     p->stamp++;
-    FOR_NEIGHBOURS(other, check) {
+    FOR_NEIGHBOURS (other, check) {
         const int32_t layer = p->layer_of[*other];
         if (layer != UNPLACED)
             p->barred[layer] = p->stamp;
@@ -134,7 +135,8 @@ static void order_tightly(Painter *p) {
     for (int32_t taken = 0; taken < count;) {
         int32_t best = UNPLACED;
         for (int32_t c = 0; c < count; c++)
-            if (state[c] == OPEN && (best == UNPLACED || shut_out_neighbours[c] > shut_out_neighbours[best]))
+            if (state[c] == OPEN &&
+                (best == UNPLACED || shut_out_neighbours[c] > shut_out_neighbours[best]))
                 best = c;
         if (best == UNPLACED) {
             for (int32_t c = 0; c < count; c++) {
@@ -145,11 +147,12 @@ static void order_tightly(Painter *p) {
         }
         state[best] = TAKEN;
         p->order[taken++] = best;
-        FOR_NEIGHBOURS(near, best) {
+        FOR_NEIGHBOURS (near, best) {
             if (state[*near] != OPEN)
                 continue;
             state[*near] = SHUT_OUT;
-            FOR_NEIGHBOURS(far, *near) shut_out_neighbours[*far]++;
+            FOR_NEIGHBOURS (far, *near)
+                shut_out_neighbours[*far]++;
         }
     }
 }
@@ -157,8 +160,8 @@ static void order_tightly(Painter *p) {
 // Keeps the best layers in `best`, whose time is `*best_time`.
 static void try_widths(Painter *p, int32_t width, int trials, bool keep_order, Colouring *best,
                        double *best_time) {
-    if (knob("PT_WIDTH", 0)) { width = knob("PT_WIDTH", 0); trials = 1; }
-    for (; width > 0 && trials-- > 0; width = width > WARP ? (width - 1) / WARP * WARP : width / 2) {
+    for (; width > 0 && trials-- > 0;
+         width = width > WARP ? (width - 1) / WARP * WARP : width / 2) {
         const double time = paint(p, width, keep_order);
         if (time >= *best_time)
             continue;

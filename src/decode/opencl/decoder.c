@@ -21,10 +21,13 @@ static ParitasStatus start(GpuDecoder *decoder, const Plan *plan, ParitasDecoder
     Launcher *launcher = &decoder->launcher;
     PT_TRY(pt_cl_usable(error));
     PT_TRY(pt_launcher_init(launcher, plan, info->opencl_device, error));
-    snprintf(info->device, sizeof info->device, "%s", paritas_device_info(info->opencl_device)->name);
+    snprintf(info->device, sizeof info->device, "%s",
+             paritas_device_info(info->opencl_device)->name);
     const size_t wave = launcher->groups * launcher->set_frames;
-    const size_t fitting = MAX_BATCH_BYTES / PT_MAX(PT_MAX(info->input_bytes, info->output_bytes), 1);
-    info->batch_frames = fitting < wave ? PT_MAX(fitting, 1) : wave * PT_MIN(FULL_SPEED_WAVES, fitting / wave);
+    const size_t fitting =
+        MAX_BATCH_BYTES / PT_MAX(PT_MAX(info->input_bytes, info->output_bytes), 1);
+    info->batch_frames =
+        fitting < wave ? PT_MAX(fitting, 1) : wave * PT_MIN(FULL_SPEED_WAVES, fitting / wave);
     return pt_pipeline_init(&decoder->pipeline, launcher, info, error);
 }
 
@@ -54,7 +57,8 @@ ParitasStatus pt_gpu_decode(GpuDecoder *decoder, const ParitasBatch *batch, Pari
 
 ParitasStatus pt_gpu_decode_on_device(GpuDecoder *decoder, const ParitasDeviceBatch *batch,
                                       ParitasError *error) {
-    static const char *const NAMES[] = {"the LLR buffer", "the syndrome buffer", "the output buffer", "the result buffer"};
+    static const char *const NAMES[] = {"the LLR buffer", "the syndrome buffer",
+                                        "the output buffer", "the result buffer"};
     const ParitasClMem buffers[] = {batch->llrs, batch->syndromes, batch->output, batch->results};
     PT_TRY(pt_cl_usable(error));
     for (int a = 0; a < PT_ARRAYS; a++) {
@@ -63,7 +67,8 @@ ParitasStatus pt_gpu_decode_on_device(GpuDecoder *decoder, const ParitasDeviceBa
         PT_REQUIRE(!__builtin_mul_overflow(frames, decoder->pipeline.frame_bytes[a], &bytes), error,
                    "%zu frames are more than any buffer holds", frames);
         if (buffers[a])
-            PT_TRY(pt_buffer_holds(decoder->launcher.device, buffers[a], 0, bytes, NAMES[a], error));
+            PT_TRY(
+                pt_buffer_holds(decoder->launcher.device, buffers[a], 0, bytes, NAMES[a], error));
     }
     return pt_launch(&decoder->launcher, batch, NULL, NULL, error);
 }

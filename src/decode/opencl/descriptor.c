@@ -62,7 +62,8 @@ static void fill_input(const Plan *plan, const Shape *shape, uint32_t *words) {
     uint32_t *table = words + shape->input_table;
     memset(table, 0xFF, (size_t)plan->columns * (size_t)plan->z * sizeof *table);
     fill_items(&plan->input, table, shape->input_repeats ? words + shape->input_repeats : NULL);
-    for (const PlanRun *run = plan->known.runs; run < plan->known.runs + plan->known.run_count; run++)
+    for (const PlanRun *run = plan->known.runs; run < plan->known.runs + plan->known.run_count;
+         run++)
         for (int32_t i = 0; i < run->length; i++)
             table[run->first + i] = PT_KNOWN;
 }

@@ -7,6 +7,7 @@ enum {
     BOARD_BYTES = KB, // the kernel's other local variables
     MAX_UNROLLED_EDGES = 1024,
     MAX_UNROLLED_DEGREE = 48,
+    USUALLY_ROUNDED = 240, // messages of a lane
     MOST_WARPS = 24,
     MOST_GROUPS = 16,
 };
@@ -53,7 +54,8 @@ static Homes share_out(const Layout *layout, const Unit *unit, int groups, int w
     const Shape *shape = &layout->shape;
     const int warps_each = PT_CEIL_DIV(groups * warps_of(layout), PT_SCHEDULERS);
     const int registers = unit->registers / PT_SCHEDULERS / warps_each / PT_WARP / 8 * 8;
-    const int bytes = PT_MIN(unit->local_bytes / groups - (groups > 1 ? KB : 0), unit->group_local_bytes);
+    const int bytes =
+        PT_MIN(unit->local_bytes / groups - (groups > 1 ? KB : 0), unit->group_local_bytes);
     const uint32_t wanted = far_leaves && !shape->tabled ? shape->first_column + shape->stored_words
                                                          : shape->first_message;
     Homes homes = {.groups_per_unit = groups,
@@ -61,10 +63,13 @@ static Homes share_out(const Layout *layout, const Unit *unit, int groups, int w
                    .local_words = local_prefix(layout, wanted, bytes)};
 
     const int per_edge = layout->plan->settings.algorithm == PARITAS_SUM_PRODUCT ? 4 : 2;
-    const int busy = per_edge * (int)layout->max_degree + knob("PT_BUSY", words < (int)layout->messages || layout->messages > 240 ? 24 : 14);
+    // Rounded messages are unpacked into registers of their own.
+    const int busy = per_edge * (int)layout->max_degree +
+                     knob("PT_BUSY", layout->messages > USUALLY_ROUNDED ? 24 : 14);
     const int free_registers = PT_MAX(homes.registers - busy, 0) * 4 / layout->word_bytes;
-    const int free_local = (PT_MAX(bytes - BOARD_BYTES, 0) / layout->word_bytes - (int)homes.local_words) /
-                           (int)shape->lanes;
+    const int free_local =
+        (PT_MAX(bytes - BOARD_BYTES, 0) / layout->word_bytes - (int)homes.local_words) /
+        (int)shape->lanes;
     homes.in_registers = PT_MIN(words, free_registers);
     homes.in_local = PT_MIN(words - homes.in_registers, free_local);
     homes.in_global = words - homes.in_registers - homes.in_local;
@@ -76,7 +81,8 @@ static Homes share_out(const Layout *layout, const Unit *unit, int groups, int w
 
 // Two or three warps a scheduler are enough, as a layer gives each much to do at once.
 int pt_balanced_groups(int warps) {
-    const int two = PT_MAX(2 * PT_SCHEDULERS / warps, 1), three = PT_MAX(3 * PT_SCHEDULERS / warps, 1);
+    const int two = PT_MAX(2 * PT_SCHEDULERS / warps, 1),
+              three = PT_MAX(3 * PT_SCHEDULERS / warps, 1);
     return 2 * three > 3 * two ? three : two;
 }
 
@@ -86,12 +92,14 @@ static int choose_groups(const Layout *layout, const Unit *unit) {
     int best = 1;
     for (int groups = 2; groups <= MOST_GROUPS && groups * warps <= MOST_WARPS; groups++) {
         const Homes homes = share_out(layout, unit, groups, messages, false);
-        const bool on_chip = homes.in_global == 0 && homes.local_words == layout->shape.first_message;
+        const bool on_chip =
+            homes.in_global == 0 && homes.local_words == layout->shape.first_message;
         const bool needed = groups <= pt_balanced_groups(warps);
-        if (homes.possible && (needed || (on_chip && homes.in_local <= messages / (groups == 2 ? 3 : 8))))
+        if (homes.possible &&
+            (needed || (on_chip && homes.in_local <= messages / (groups == 2 ? 3 : 8))))
             best = groups;
     }
-    return knob("PT_GROUPS", best);
+    return best;
 }
 
 // Frees up to `words` words by rounding pairs of messages, and returns how many. Rows with a leaf
@@ -123,12 +131,13 @@ void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device) {
     const Unit unit = describe_unit(device);
     const int groups = choose_groups(layout, &unit);
     int words = (int)layout->messages;
+    // Textbook min-sum and tables keep to their documented arithmetic.
     const bool may_round = plan->arithmetic == PT_FP16 && !plan->textbook && !plan->ib;
-    const bool far_leaves = knob("PT_FAR_LEAVES", share_out(layout, &unit, groups, words, false).in_global > (may_round ? words * 2 / 5 : 0));
+    const bool far_leaves =
+        share_out(layout, &unit, groups, words, false).in_global > (may_round ? words * 2 / 5 : 0);
     Homes homes = share_out(layout, &unit, groups, words, far_leaves);
-    // Textbook min-sum keeps to its documented arithmetic.
     if (homes.possible && may_round) {
-        words -= round_messages(layout, knob("PT_PACK", homes.in_global));
+        words -= round_messages(layout, homes.in_global);
         homes = share_out(layout, &unit, groups, words, far_leaves);
     }
     layout->homes = homes;

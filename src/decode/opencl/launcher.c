@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "decode/ib_plan.h"
 #include "decode/gain.h"
+#include "decode/ib_plan.h"
 #include "decode/opencl/source.h"
 #include "opencl/runtime.h"
 
@@ -29,11 +29,11 @@ static ParitasStatus build_form(Launcher *launcher, const Descriptor *descriptor
         snprintf(options, sizeof options, "-w -cl-nv-maxrregcount=%d", registers);
     char *text = NULL;
     PT_TRY(pt_decoder_source(layout, descriptor, info, &text, error));
-    if (getenv("PT_DUMP")) { FILE *f = fopen(getenv("PT_DUMP"), "w"); fputs(text, f); fclose(f); }
     const ParitasKernelSource source = {.text = text, .options = options};
     ParitasStatus status = PARITAS_OK;
     if (!only_if_cached || pt_program_is_cached(launcher->device, &source)) {
-        status = paritas_kernel_create(launcher->device, &source, "decode", &launcher->decode, NULL, error);
+        status = paritas_kernel_create(launcher->device, &source, "decode", &launcher->decode, NULL,
+                                       error);
         if (status == PARITAS_OK)
             status = paritas_kernel_create(launcher->device, &source, "find_gains",
                                            &launcher->find_gains, NULL, error);
@@ -52,13 +52,15 @@ static ParitasStatus build_kernels(Launcher *launcher, const Descriptor *descrip
                                    ParitasError *error) {
     const Plan *plan = launcher->layout.plan;
     const ParitasDeviceInfo *info = paritas_device_info(launcher->device);
-    const ParitasKernelForm form = (ParitasKernelForm)knob("PT_FORM", (int)plan->settings.kernel_form);
+    const ParitasKernelForm form = plan->settings.kernel_form;
     const bool automatic = form == PARITAS_KERNEL_AUTO;
     if (launcher->layout.homes.possible &&
         (automatic ? info->type != PARITAS_DEVICE_CPU : form == PARITAS_KERNEL_SPECIALISED)) {
-        const double edges = (double)plan->settings.expected_frames * (double)plan->code->info.edges;
+        const double edges =
+            (double)plan->settings.expected_frames * (double)plan->code->info.edges;
         const bool small_job = edges > 0 && edges < EDGES_WORTH_A_BUILD * info->compute_units;
-        const ParitasStatus status = build_form(launcher, descriptor, automatic && small_job, error);
+        const ParitasStatus status =
+            build_form(launcher, descriptor, automatic && small_job, error);
         launcher->specialised = status == PARITAS_OK && launcher->decode;
         // It can ask for more local memory than the device admits to; the general form never does.
         if (launcher->specialised || !automatic)
@@ -74,8 +76,10 @@ static ParitasStatus create_buffers(Launcher *launcher, const Descriptor *descri
     const ParitasDeviceInfo *info = paritas_device_info(device);
     const Layout *layout = &launcher->layout;
     const Shape *shape = &layout->shape;
-    const uint32_t near_words = launcher->specialised ? layout->homes.local_words : shape->local_words;
-    const size_t far_bytes = (size_t)(shape->state_words - near_words + 1) * (size_t)layout->word_bytes;
+    const uint32_t near_words =
+        launcher->specialised ? layout->homes.local_words : shape->local_words;
+    const size_t far_bytes =
+        (size_t)(shape->state_words - near_words + 1) * (size_t)layout->word_bytes;
     const size_t per_unit = info->type == PARITAS_DEVICE_CPU ? 1
                             : launcher->specialised
                                 ? (size_t)layout->homes.groups_per_unit
@@ -86,7 +90,8 @@ static ParitasStatus create_buffers(Launcher *launcher, const Descriptor *descri
 
     const size_t descriptor_bytes = descriptor->count * sizeof *descriptor->words;
     PT_TRY(paritas_buffer_create(device, launcher->groups * far_bytes, &launcher->far, error));
-    PT_TRY(paritas_buffer_create(device, MAX_LAUNCH_FRAMES * sizeof(float), &launcher->gains, error));
+    PT_TRY(
+        paritas_buffer_create(device, MAX_LAUNCH_FRAMES * sizeof(float), &launcher->gains, error));
     PT_TRY(paritas_buffer_create(device, sizeof(cl_uint), &launcher->sets_taken, error));
     PT_TRY(paritas_buffer_create(device, descriptor_bytes, &launcher->descriptor, error));
     return paritas_buffer_write(device, launcher->descriptor, 0, descriptor->words,
@@ -105,7 +110,11 @@ ParitasStatus pt_launcher_init(Launcher *launcher, const Plan *plan, ParitasDevi
     PT_TRY(build_kernels(launcher, &descriptor, error));
     if (knob("PT_SHOW", 0)) {
         const Homes *h = &launcher->layout.homes;
-        fprintf(stderr, "[%s L%u F%u lay%u G%d R%d %d/%d/%d of %u] ", launcher->specialised ? "spec" : "GENERAL", launcher->layout.shape.lanes, launcher->layout.shape.interleave, launcher->layout.shape.layer_count, h->groups_per_unit, h->registers, h->in_registers, h->in_local, h->in_global, launcher->layout.messages);
+        fprintf(stderr, "[%s L%u F%u lay%u G%d R%d %d/%d/%d of %u] ",
+                launcher->specialised ? "spec" : "GENERAL", launcher->layout.shape.lanes,
+                launcher->layout.shape.interleave, launcher->layout.shape.layer_count,
+                h->groups_per_unit, h->registers, h->in_registers, h->in_local, h->in_global,
+                launcher->layout.messages);
     }
     return create_buffers(launcher, &descriptor, error);
 }
@@ -136,31 +145,45 @@ static ParitasStatus launch_part(Launcher *launcher, const ParitasDeviceBatch *b
            : (settings->positive_is_one ? -1.0F : 1.0F) *
                  (settings->algorithm == PARITAS_SUM_PRODUCT ? step * (float)M_LOG2E : 1);
     const float weak_share = pt_weak_share(layout->plan);
-    const ParitasArgument gain_arguments[] = {
-        PARITAS_ARGUMENT(batch->llrs),     PARITAS_ARGUMENT(length),
-        PARITAS_ARGUMENT(stride),          PARITAS_ARGUMENT(first),
-        PARITAS_ARGUMENT(frames),          PARITAS_ARGUMENT(factor), PARITAS_ARGUMENT(weak_share),
-        PARITAS_ARGUMENT(launcher->gains), PARITAS_ARGUMENT(launcher->sets_taken)};
-    const size_t gain_group = PT_MIN(GAIN_GROUP, paritas_device_info(launcher->device)->max_group_size);
-    const ParitasLaunch gains = {{PT_ROUND_UP(frames, gain_group)}, {gain_group}, gain_arguments,
-                                 PT_COUNT(gain_arguments)};
+    const ParitasArgument gain_arguments[] = {PARITAS_ARGUMENT(batch->llrs),
+                                              PARITAS_ARGUMENT(length),
+                                              PARITAS_ARGUMENT(stride),
+                                              PARITAS_ARGUMENT(first),
+                                              PARITAS_ARGUMENT(frames),
+                                              PARITAS_ARGUMENT(factor),
+                                              PARITAS_ARGUMENT(weak_share),
+                                              PARITAS_ARGUMENT(launcher->gains),
+                                              PARITAS_ARGUMENT(launcher->sets_taken)};
+    const size_t gain_group =
+        PT_MIN(GAIN_GROUP, paritas_device_info(launcher->device)->max_group_size);
+    const ParitasLaunch gains = {
+        {PT_ROUND_UP(frames, gain_group)}, {gain_group}, gain_arguments, PT_COUNT(gain_arguments)};
     PT_TRY(pt_kernel_enqueue(launcher->find_gains, queue, &gains, after != NULL,
                              after ? &after : NULL, NULL, error));
 
     const cl_uint limit = (cl_uint)settings->iterations, early_stop = settings->early_stop;
     const cl_uint textbook = layout->plan->textbook;
     const ParitasArgument arguments[] = {
-        PARITAS_ARGUMENT(launcher->descriptor), PARITAS_ARGUMENT(launcher->far),
-        PARITAS_ARGUMENT(launcher->sets_taken), PARITAS_ARGUMENT(launcher->gains),
-        PARITAS_ARGUMENT(batch->llrs), PARITAS_ARGUMENT(stride), PARITAS_ARGUMENT(batch->syndromes),
-        PARITAS_ARGUMENT(batch->output), PARITAS_ARGUMENT(batch->results), PARITAS_ARGUMENT(first),
-        PARITAS_ARGUMENT(frames), PARITAS_ARGUMENT(step), PARITAS_ARGUMENT(limit),
-        PARITAS_ARGUMENT(early_stop), PARITAS_ARGUMENT(textbook),
+        PARITAS_ARGUMENT(launcher->descriptor),
+        PARITAS_ARGUMENT(launcher->far),
+        PARITAS_ARGUMENT(launcher->sets_taken),
+        PARITAS_ARGUMENT(launcher->gains),
+        PARITAS_ARGUMENT(batch->llrs),
+        PARITAS_ARGUMENT(stride),
+        PARITAS_ARGUMENT(batch->syndromes),
+        PARITAS_ARGUMENT(batch->output),
+        PARITAS_ARGUMENT(batch->results),
+        PARITAS_ARGUMENT(first),
+        PARITAS_ARGUMENT(frames),
+        PARITAS_ARGUMENT(step),
+        PARITAS_ARGUMENT(limit),
+        PARITAS_ARGUMENT(early_stop),
+        PARITAS_ARGUMENT(textbook),
         {PT_MAX(layout->shape.local_words, 1) * (size_t)layout->word_bytes, NULL}};
     const size_t lanes = layout->shape.lanes;
     const size_t groups = PT_MIN(launcher->groups, PT_CEIL_DIV(frames, launcher->set_frames));
-    const ParitasLaunch decode = {{groups * lanes}, {lanes}, arguments,
-                                  (int)PT_COUNT(arguments) - launcher->specialised};
+    const ParitasLaunch decode = {
+        {groups * lanes}, {lanes}, arguments, (int)PT_COUNT(arguments) - launcher->specialised};
     return pt_kernel_enqueue(launcher->decode, queue, &decode, 0, NULL, done, error);
 }
 

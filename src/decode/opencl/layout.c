@@ -83,14 +83,15 @@ uint32_t pt_layout_interleave(const Plan *plan, uint32_t width, uint32_t max_lan
     for (uint32_t f = 1; f <= PT_MAX_INTERLEAVE && width * f <= PT_MIN(max_lanes, 384); f++) {
         const int warps = (int)PT_CEIL_DIV(width * f, PT_WARP);
         const int groups = pt_balanced_groups(warps);
-        const double speed = (double)(width * f) * groups / PT_ROUND_UP(groups * warps, PT_SCHEDULERS) /
+        const double speed = (double)(width * f) * groups /
+                             PT_ROUND_UP(groups * warps, PT_SCHEDULERS) /
                              (1 + cost_of_doubling * log2(f));
         if (speed > best_speed) {
             best_speed = speed;
             best = f;
         }
     }
-    return (uint32_t)knob("PT_F", (int)best);
+    return best;
 }
 
 Edge *pt_layout_add_layer(Layout *layout, uint32_t degree, bool has_leaf, float weight,
@@ -124,14 +125,14 @@ static uint32_t row_parts(const Plan *plan, uint32_t max_lanes) {
 }
 
 ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
-                             ParitasError *error) {
+                                 ParitasError *error) {
     PT_REQUIRE(plan->max_degree <= MAX_DEGREE, error,
                "a row has %d ones, and OpenCL decoders take at most %d; decode on the CPU",
                plan->max_degree, MAX_DEGREE);
     layout->plan = plan;
     layout->word_bytes = plan->arithmetic == PT_FLOAT64 ? 8 : 4;
     layout->frames_per_word = plan->arithmetic == PT_FP16 ? 2 : 1;
-    uint32_t max_lanes = (uint32_t)PT_MIN(device->max_group_size, (size_t)knob("PT_LANES", MAX_LANES));
+    uint32_t max_lanes = (uint32_t)PT_MIN(device->max_group_size, MAX_LANES);
     max_lanes = PT_MIN(max_lanes, MAX_EDGES_IN_FLIGHT / (uint32_t)PT_MAX(plan->max_degree, 1));
     const uint32_t parts = row_parts(plan, max_lanes);
     PT_TRY(parts ? pt_layout_rotations(layout, parts, max_lanes, error)
@@ -143,7 +144,8 @@ ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const Paritas
     shape->cap = word_bits(plan, message_cap(plan));
     while (layout->layers[shape->gate_layer].has_leaf)
         shape->gate_layer++;
-    const uint64_t state_words = shape->first_message + (layout->messages + (uint64_t)2) * PT_ROUND_UP(shape->lanes, PT_WARP);
+    const uint64_t state_words = shape->first_message + (layout->messages + (uint64_t)2) *
+                                                            PT_ROUND_UP(shape->lanes, PT_WARP);
     if (state_words * (uint64_t)layout->word_bytes > PT_MIN(device->max_buffer_bytes, INT32_MAX))
         return PT_FAIL(error, PARITAS_ERROR_MEMORY, "this code is too large for %s", device->name);
     shape->state_words = (uint32_t)state_words;

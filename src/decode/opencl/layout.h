@@ -39,7 +39,7 @@ typedef struct Layout {
 
 // `layout` starts zeroed. Free its arena after a failure too.
 ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
-                             ParitasError *error);
+                                 ParitasError *error);
 
 // The steps of pt_gpu_layout_init.
 

@@ -12,8 +12,9 @@ enum { MB = 1 << 20, USUAL_CHUNK = 12 * MB, MAX_CHUNK = 48 * MB, COPY_PIECE = MB
 static size_t choose_chunk_frames(const Pipeline *pipeline, const ParitasDecoderInfo *info) {
     const Launcher *launcher = pipeline->launcher;
     const uint64_t expected = launcher->layout.plan->settings.expected_frames;
-    const size_t largest = PT_MAX(PT_MAX(info->input_bytes, info->output_bytes),
-                                  PT_MAX(pipeline->frame_bytes[PT_SYNDROMES], sizeof(ParitasFrameResult)));
+    const size_t largest =
+        PT_MAX(PT_MAX(info->input_bytes, info->output_bytes),
+               PT_MAX(pipeline->frame_bytes[PT_SYNDROMES], sizeof(ParitasFrameResult)));
     const size_t wave = launcher->groups * launcher->set_frames;
     size_t frames = PT_MIN(PT_ROUND_UP(USUAL_CHUNK / largest + 1, wave), MAX_CHUNK / largest);
     frames = PT_MIN(frames, info->batch_frames);
@@ -96,7 +97,8 @@ typedef struct Part {
     bool pinned; // the device can copy it where it lies
 } Part;
 
-static Part part_of(const Pipeline *pipeline, const Stage *stage, const ParitasBatch *batch, int array) {
+static Part part_of(const Pipeline *pipeline, const Stage *stage, const ParitasBatch *batch,
+                    int array) {
     const void *const arrays[] = {batch->llrs, batch->syndromes, batch->output, batch->results};
     const size_t frame_bytes = pipeline->frame_bytes[array];
     if (!arrays[array] || frame_bytes == 0)
@@ -110,8 +112,8 @@ static Part part_of(const Pipeline *pipeline, const Stage *stage, const ParitasB
 
 // Copies the arrays `first` and `first` + 1, up if they are inputs, else down. Only the last copy
 // gives an event, as the queue is in order.
-static ParitasStatus transfer(Pipeline *pipeline, Stage *stage, const ParitasBatch *batch, int first,
-                              cl_command_queue queue, cl_event after, cl_event *done,
+static ParitasStatus transfer(Pipeline *pipeline, Stage *stage, const ParitasBatch *batch,
+                              int first, cl_command_queue queue, cl_event after, cl_event *done,
                               ParitasError *error) {
     const ClApi *cl = pt_cl(pipeline->launcher->device);
     const Part parts[] = {part_of(pipeline, stage, batch, first),
@@ -126,11 +128,11 @@ static ParitasStatus transfer(Pipeline *pipeline, Stage *stage, const ParitasBat
         cl_event *event = i == 1 || !parts[1].bytes ? done : NULL;
         if (first == PT_LLRS && !part->pinned)
             copy_with_all(pipeline, (Copy){host, part->host, part->bytes});
-        const cl_int code =
-            first == PT_LLRS ? cl->clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, part->bytes, host,
-                                                        after != NULL, wait_for, event)
-                             : cl->clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, part->bytes, host,
-                                                       after != NULL, wait_for, event);
+        const cl_int code = first == PT_LLRS
+                                ? cl->clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, part->bytes,
+                                                           host, after != NULL, wait_for, event)
+                                : cl->clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, part->bytes,
+                                                          host, after != NULL, wait_for, event);
         PT_TRY(pt_cl_check(code, "copy frames", error));
     }
     return PARITAS_OK;
@@ -178,7 +180,8 @@ static ParitasStatus finish_stage(Pipeline *pipeline, Stage *stage, const Parita
                                   ParitasError *error) {
     cl_event last = stage->downloaded ? stage->downloaded : stage->decoded;
     if (last)
-        PT_TRY(pt_cl_check(pt_cl(pipeline->launcher->device)->clWaitForEvents(1, &last), "decode", error));
+        PT_TRY(pt_cl_check(pt_cl(pipeline->launcher->device)->clWaitForEvents(1, &last), "decode",
+                           error));
     for (int array = PT_OUTPUT; array < PT_ARRAYS && stage->frames; array++) {
         const Part part = part_of(pipeline, stage, batch, array);
         if (!part.pinned)
@@ -188,7 +191,8 @@ static ParitasStatus finish_stage(Pipeline *pipeline, Stage *stage, const Parita
     return PARITAS_OK;
 }
 
-static ParitasStatus run_stages(Pipeline *pipeline, const ParitasBatch *batch, ParitasError *error) {
+static ParitasStatus run_stages(Pipeline *pipeline, const ParitasBatch *batch,
+                                ParitasError *error) {
     const size_t chunks = PT_CEIL_DIV(batch->frames, pipeline->chunk_frames);
     for (size_t chunk = 0; chunk < chunks + PT_STAGES; chunk++) {
         Stage *stage = &pipeline->stages[chunk % PT_STAGES];

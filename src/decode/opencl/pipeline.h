@@ -1,4 +1,5 @@
-// Decodes frames in host memory: while one chunk is decoded, the next goes up and the last comes down.
+// Decodes frames in host memory: while one chunk is decoded, the next goes up and the last comes
+// down.
 #pragma once
 
 #include "base/pool.h"

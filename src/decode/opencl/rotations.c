@@ -31,9 +31,9 @@ static void add_layer(Layout *layout, const PlanRow *row, int32_t turn) {
     Edge *edge = pt_layout_add_layer(layout, (uint32_t)row->degree, row->leaf_column >= 0,
                                      row->weight, row->offset);
     const int32_t z = plan->z;
-#define ROTATION(first, block, shift) \
-    (Edge) { \
-        (first) + (uint32_t)(block) * shape->ring, \
+#define ROTATION(first, block, shift)                                          \
+    (Edge) {                                                                   \
+        (first) + (uint32_t)(block)*shape->ring,                               \
             (uint32_t)(((shift) + turn) % z) * shape->interleave, 0, PT_ABSENT \
     }
     for (int32_t j = 0; j < row->degree; j++, edge++) {

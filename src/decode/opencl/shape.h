@@ -7,44 +7,44 @@
 #define PARITAS_SHAPE_H
 
 // Tables lie behind the Shape and are named by their distance from it in 32-bit units; 0 is none.
-#define PT_SHAPE_FIELDS(X) \
-    X(lanes)           /* work-items that take part */ \
-    X(interleave)      /* words a position */ \
-    X(ring)            /* words of a block column */ \
-    X(layer_count)     \
-    X(layers)          /* table of Layer */ \
-    X(edges)           /* table of Edge */ \
-    X(tabled)          /* whether addresses come from tables instead of rotations */ \
-    X(gate_layer)      /* the first without a leaf, tested before the others */ \
-    X(cap)             /* the largest message, as a word's bits */ \
-    X(first_column)    /* before it, each lane has a word that holds infinity */ \
-    X(stored_words)    /* of posteriors; the leaves' channel values follow */ \
-    X(column_words)    /* of both */ \
-    X(local_words)     \
-    X(leaf_bits)       /* from a leaf to its decided bit; 0 if nothing asks for that */ \
-    X(leaf_posteriors) /* from a leaf to its posterior */ \
-    X(snapshot)        /* from a posterior to its copy, for flooding */ \
-    X(first_syndrome)  /* signs, one a row position */ \
-    X(syndrome_words)  \
-    X(first_message)   \
-    X(state_words)     \
-    X(input_length)    \
-    X(input_first)     /* without a table, the position of LLR 0 */ \
-    X(input_table)     /* for each position: its LLR, PT_ABSENT or PT_KNOWN */ \
-    X(input_repeats)   /* for each LLR: the next one of the same position, or PT_ABSENT */ \
+#define PT_SHAPE_FIELDS(X)                                                                     \
+    X(lanes)      /* work-items that take part */                                              \
+    X(interleave) /* words a position */                                                       \
+    X(ring)       /* words of a block column */                                                \
+    X(layer_count)                                                                             \
+    X(layers)       /* table of Layer */                                                       \
+    X(edges)        /* table of Edge */                                                        \
+    X(tabled)       /* whether addresses come from tables instead of rotations */              \
+    X(gate_layer)   /* the first without a leaf, tested before the others */                   \
+    X(cap)          /* the largest message, as a word's bits */                                \
+    X(first_column) /* before it, each lane has a word that holds infinity */                  \
+    X(stored_words) /* of posteriors; the leaves' channel values follow */                     \
+    X(column_words) /* of both */                                                              \
+    X(local_words)                                                                             \
+    X(leaf_bits)       /* from a leaf to its decided bit; 0 if nothing asks for that */        \
+    X(leaf_posteriors) /* from a leaf to its posterior */                                      \
+    X(snapshot)        /* from a posterior to its copy, for flooding */                        \
+    X(first_syndrome)  /* signs, one a row position */                                         \
+    X(syndrome_words)                                                                          \
+    X(first_message)                                                                           \
+    X(state_words)                                                                             \
+    X(input_length)                                                                            \
+    X(input_first)     /* without a table, the position of LLR 0 */                            \
+    X(input_table)     /* for each position: its LLR, PT_ABSENT or PT_KNOWN */                 \
+    X(input_repeats)   /* for each LLR: the next one of the same position, or PT_ABSENT */     \
     X(input_positions) /* for each LLR: its position, if the frame is a permutation of them */ \
-    X(output_length)   \
-    X(output_first)    \
-    X(output_table)    /* for each item: its position, or PT_ABSENT */ \
-    X(syndrome_length) \
-    X(ib_input)        /* for IB decoders: the value of each level */ \
-    X(ib_tables)       /* `ib_stride` entries an iteration */ \
-    X(ib_stride)       \
-    X(ib_nodes)        /* RCQ: the table of each layer or check. Look-up: NodeGroups */ \
-    X(ib_slots)        /* the first word of the look-up symbols */ \
-    X(ib_top)          \
-    X(ib_bits)         \
-    X(syndrome_table)  /* for each row position: its bit */
+    X(output_length)                                                                           \
+    X(output_first)                                                                            \
+    X(output_table) /* for each item: its position, or PT_ABSENT */                            \
+    X(syndrome_length)                                                                         \
+    X(ib_input)  /* for IB decoders: the value of each level */                                \
+    X(ib_tables) /* `ib_stride` entries an iteration */                                        \
+    X(ib_stride)                                                                               \
+    X(ib_nodes) /* RCQ: the table of each layer or check. Look-up: NodeGroups */               \
+    X(ib_slots) /* the first word of the look-up symbols */                                    \
+    X(ib_top)                                                                                  \
+    X(ib_bits)                                                                                 \
+    X(syndrome_table) /* for each row position: its bit */
 
 #define PT_ABSENT 0xFFFFFFFFU
 #define PT_KNOWN 0xFFFFFFFEU

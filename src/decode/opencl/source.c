@@ -13,7 +13,7 @@ extern const char pt_decoder_word_source[], pt_decoder_min_sum_source[],
     pt_decoder_unrolled_source[], pt_decoder_set_source[], pt_decoder_batch_source[],
     pt_decoder_ib_lookup_source[];
 
-enum { MAX_REGISTER_DEGREE = 32, MAX_UNROLLED_LOADS = 80 };
+enum { MAX_REGISTER_DEGREE = 32, MAX_UNROLLED_LOADS = 80, LOADS_IN_FLIGHT = 36 };
 
 static void define(FILE *out, const char *name, uint64_t value) {
     fprintf(out, "#define %s %llu\n", name, (unsigned long long)value);
@@ -38,8 +38,10 @@ static void define_settings(FILE *out, const Layout *layout, const ParitasDevice
     define(out, "OUTER_CHECK", layout->entry != NULL);
     define(out, "COUNT_ERRORS", settings->count_errors);
     // Unrolling only lengthens the build for a CPU.
-    fprintf(out, "#define UNROLL %s\n", device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll\")");
-    fprintf(out, "#define UNROLL_A_LITTLE %s\n", device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll 4\")");
+    fprintf(out, "#define UNROLL %s\n",
+            device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll\")");
+    fprintf(out, "#define UNROLL_A_LITTLE %s\n",
+            device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll 4\")");
 }
 
 // With `any`, the kernel asks the descriptor instead. That is slower, and serves every code.
@@ -49,7 +51,8 @@ static void define_paths(FILE *out, const Shape *shape, bool any) {
     else
         define(out, "TABLED", shape->tabled);
     define(out, "GAPS", any || shape->first_column);
-    define(out, "POSTERIORS_NEAR", !any && shape->first_column + shape->stored_words <= shape->local_words);
+    define(out, "POSTERIORS_NEAR",
+           !any && shape->first_column + shape->stored_words <= shape->local_words);
 }
 
 // With leaves, all low degrees are listed, so that a graph cut to any number of rows has one text.
@@ -76,8 +79,9 @@ static void define_general(FILE *out, const Layout *layout, const ParitasDeviceI
     define(out, "ALL_NEAR", 0);
     define(out, "MAX_DEGREE", max_degree);
     define(out, "REPEATS", !gpu || layout->repeats);
-    define(out, "DECIDE_LEAVES", layout->plan->settings.output != PARITAS_OUTPUT_MESSAGE ||
-                                     layout->plan->settings.count_errors || layout->shape.leaf_bits);
+    define(out, "DECIDE_LEAVES",
+           layout->plan->settings.output != PARITAS_OUTPUT_MESSAGE ||
+               layout->plan->settings.count_errors || layout->shape.leaf_bits);
     define(out, "WIDE_LOADS", 0);
     define(out, "LOAD_BATCH", gpu ? 4 : 1);
     fputs("#define PREFETCH 0\n#define UNROLL_LOAD\n", out);
@@ -97,14 +101,16 @@ static void define_specialised(FILE *out, const Layout *layout, const ParitasDev
     define(out, "DECIDE_LEAVES", shape.leaf_bits != 0);
     define(out, "MESSAGES_IN_REGISTERS", (uint64_t)layout->homes.in_registers);
     define(out, "MESSAGES_IN_LOCAL", (uint64_t)layout->homes.in_local);
-    define(out, "FLOAT_ADDRESSES", device->nvidia_capability && !shape.tabled && knob("PT_FLOAT", 1));
-    define(out, "PREFETCH", device->nvidia_capability && knob("PT_PREFETCH", 1));
+    define(out, "FLOAT_ADDRESSES", device->nvidia_capability && !shape.tabled);
+    define(out, "PREFETCH", device->nvidia_capability > 0);
     const uint32_t ends = shape.input_first | shape.input_length | shape.first_column |
                           shape.stored_words | shape.column_words;
     const bool wide = shape.interleave == 1 && !shape.input_table && ends % 4 == 0 &&
-                      shape.first_column + shape.column_words <= shape.local_words && knob("PT_WIDE_LOADS", 1);
+                      shape.first_column + shape.column_words <= shape.local_words;
     const uint32_t steps = wide ? PT_CEIL_DIV(loads, 4) : loads;
-    const uint32_t most = !gpu ? 1 : wide ? 9 : (uint32_t)knob("PT_BATCH", 34);
+    const uint32_t most = !gpu   ? 1
+                          : wide ? LOADS_IN_FLIGHT / 4
+                                 : LOADS_IN_FLIGHT / (shape.input_table ? 2 : 1);
     define(out, "WIDE_LOADS", wide);
     define(out, "LOAD_BATCH", PT_CEIL_DIV(steps, PT_CEIL_DIV(steps, most)));
     fprintf(out, "#define UNROLL_LOAD %s\n", gpu && loads <= MAX_UNROLLED_LOADS ? "UNROLL" : "");

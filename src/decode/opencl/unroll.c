@@ -7,28 +7,12 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "decode/opencl/uses.h"
 
 enum {
-    NONE = -1,
-    MIXED = -2,
+    MIXED = NONE - 1,
     MAX_UNROLLED_TEST = 200, // edges
 };
-
-typedef enum Home { IN_REGISTER, IN_LOCAL, IN_GLOBAL, IN_PARTNER } Home;
-
-// What is known of one edge.
-typedef struct Use {
-    int layer;
-    int column, turn;   // accesses to a column with the same turn are by the same lane
-    int previous;       // the last edge before this one to its column, or NONE
-    bool alone;         // no other edge of the layer has its column
-    int heir;           // the edge that takes its posterior in a register, or NONE
-    Home home;          // of its message
-    int slot;           // in that home
-    int table_row;      // in the short table
-    bool kept;          // its address is computed once, outside the loop over iterations
-    bool addressed, fetched, recalled;
-} Use;
 
 // The accesses to a column since the last barrier.
 typedef struct Pending {
@@ -44,7 +28,8 @@ typedef struct Writer {
     Pending *pending;
     bool *table_row_read;
     int column_count;
-    int tested_layer; // the last one, if the posteriors that it writes can be tested at no cost; or NONE
+    int tested_layer; // the last one, if the posteriors that it writes can be tested at no cost; or
+                      // NONE
     bool flooding;
 } Writer;
 
@@ -54,8 +39,7 @@ static uint32_t bytes(const Writer *w, uint32_t words) {
     return words * (uint32_t)w->layout->word_bytes;
 }
 
-static void emit_barrier(Writer *w) {
-    EMIT("BARRIER();\n");
+static void forget_accesses(Writer *w) {
     for (int c = 0; c < w->column_count; c++)
         w->pending[c] = (Pending){NONE, false};
 }
@@ -66,8 +50,10 @@ static bool needs_barrier(const Writer *w, const Use *use, bool write) {
 }
 
 static void note_access(Writer *w, const Use *use, bool write) {
-    if (needs_barrier(w, use, write))
-        emit_barrier(w);
+    if (needs_barrier(w, use, write)) {
+        EMIT("BARRIER();\n");
+        forget_accesses(w);
+    }
     Pending *pending = &w->pending[use->column];
     pending->turn = pending->turn == NONE || pending->turn == use->turn ? use->turn : MIXED;
     pending->written |= write;
@@ -89,8 +75,8 @@ static void emit_address(Writer *w, int e) {
     if (layout->shape.tabled) {
         emit_table_row(w, use->table_row);
         const bool high = ((uint32_t)e - layout->layers[use->layer].first_edge) % 2;
-        EMIT("const Address a%d = (t%d %s) * %uu;\n", e, use->table_row, high ? ">> 16" : "& 0xFFFF",
-             bytes(w, 1) / pt_short_address_scale(layout));
+        EMIT("const Address a%d = (t%d %s) * %uu;\n", e, use->table_row,
+             high ? ">> 16" : "& 0xFFFF", bytes(w, 1) / pt_short_address_scale(layout));
     } else if (layout->edges[e].shift == 0) {
         EMIT("const Address a%d = OWN;\n", e);
     } else {
@@ -100,10 +86,11 @@ static void emit_address(Writer *w, int e) {
 }
 
 static bool is_far(const Writer *w, int e, uint32_t distance) {
-    return !w->layout->shape.tabled && w->layout->edges[e].base + distance >= w->layout->homes.local_words;
+    return !w->layout->shape.tabled &&
+           w->layout->edges[e].base + distance >= w->layout->homes.local_words;
 }
 
-// The word at `distance` from the edge's own, as an lvalue, valid until the next call.
+// The word at `distance` from the edge's own, as an lvalue.
 static const char *word_at(const Writer *w, int e, uint32_t distance, char text[static 48]) {
     const uint32_t index = (w->layout->shape.tabled ? 0 : w->layout->edges[e].base) + distance;
     const bool far = is_far(w, e, distance);
@@ -127,8 +114,7 @@ static void emit_read(Writer *w, int e, uint32_t distance) {
 }
 
 static bool is_posterior(const Writer *w, int e) {
-    const Layer *layer = &w->layout->layers[w->uses[e].layer];
-    return (uint32_t)e < layer->first_edge + layer->degree;
+    return w->uses[e].column != NONE;
 }
 
 static void fetch(Writer *w, int e) {
@@ -152,13 +138,10 @@ static void emit_home(Writer *w, const Use *use) {
     else if (use->home == IN_LOCAL)
         EMIT("NEAR(%uu, OWN)", bytes(w, layout->homes.local_words + slot_words));
     else
-        EMIT("FAR(%uu, OWN)", bytes(w, PT_ROUND_UP(layout->shape.first_message - layout->homes.local_words, PT_WARP) +
-                                       (uint32_t)use->slot * PT_ROUND_UP(layout->shape.lanes, PT_WARP)));
-}
-
-static bool streams(const Writer *w, const Use *use) {
-    const int kept = knob("PT_KEEP", 0), all = w->layout->homes.in_global;
-    return use->home == IN_GLOBAL && kept < all && (use->slot + 1) * kept / all == use->slot * kept / all;
+        EMIT(
+            "FAR(%uu, OWN)",
+            bytes(w, PT_ROUND_UP(layout->shape.first_message - layout->homes.local_words, PT_WARP) +
+                         (uint32_t)use->slot * PT_ROUND_UP(layout->shape.lanes, PT_WARP)));
 }
 
 static void recall(Writer *w, int e) {
@@ -170,26 +153,22 @@ static void recall(Writer *w, int e) {
     if (use->home == IN_PARTNER) {
         EMIT("swap_bytes(m%d)", e - 1);
     } else {
-        EMIT("%s(", use->home != IN_GLOBAL ? "" : streams(w, use) ? "iteration == 1 ? 0 : READ_ONCE" : "iteration == 1 ? 0 : ");
+        EMIT("%s(", use->home == IN_GLOBAL ? "iteration == 1 ? 0 : READ_STREAMING" : "");
         emit_home(w, use);
         EMIT(")");
     }
     EMIT(";\n");
 }
 
-#define FOR_EDGES(e, layer) \
-    for (int e = (int)(layer)->first_edge; \
-         e < (int)((layer)->first_edge + pt_layer_edges(w->layout, layer)); e++)
-
-// Whether the edge's word can be read before layer `now` writes.
-static bool is_ready(const Writer *w, int e, int now, bool may_wait) {
+// Whether the edge's word can be read before layer `now` writes, and with no barrier.
+static bool is_ready(const Writer *w, int e, int now) {
     const Use *use = &w->uses[e];
     if (use->fetched)
         return false;
     if (!is_posterior(w, e) || w->flooding)
         return true;
     return (use->previous == NONE || w->uses[use->previous].layer < now) &&
-           (may_wait || !needs_barrier(w, use, false));
+           !needs_barrier(w, use, false);
 }
 
 static void read_ahead(Writer *w, int now) {
@@ -197,15 +176,15 @@ static void read_ahead(Writer *w, int now) {
     const bool batch = now % knob("PT_STRIDE", 1) == 0;
     const int last = PT_MIN(now + knob("PT_AHEAD", 2), (int)layout->shape.layer_count - 1);
     // Each early read holds two registers, which the widest layer needs for itself.
-    int room = (int)(layout->max_degree - layout->layers[now].degree) + knob("PT_ROOM", 2);
+    int room = (int)(layout->max_degree - layout->layers[now].degree) + 2;
     for (int l = now + 1; l <= last; l++) {
-        FOR_EDGES(e, &layout->layers[l]) {
+        FOR_EDGES (e, w->layout, &layout->layers[l]) {
             if (layout->shape.tabled && l == now + 1)
                 emit_table_row(w, w->uses[e].table_row);
             if (batch && w->uses[e].home == IN_GLOBAL)
                 recall(w, e);
-            if (is_far(w, e, 0) ? batch && is_ready(w, e, now, false)
-                                : l == now + 1 && is_ready(w, e, now, knob("PT_EAGER", 0)) && room-- > 0)
+            if (is_far(w, e, 0) ? batch && is_ready(w, e, now)
+                                : l == now + 1 && is_ready(w, e, now) && room-- > 0)
                 fetch(w, e);
         }
     }
@@ -252,13 +231,16 @@ static void emit_layer(Writer *w, int l) {
     const Layer *layer = &w->layout->layers[l];
     if (layer->degree == 0)
         return;
-    FOR_EDGES(e, layer) emit_address(w, e);
-    FOR_EDGES(e, layer) recall(w, e);
-    FOR_EDGES(e, layer) {
-        if (is_ready(w, e, l, false))
+    FOR_EDGES (e, w->layout, layer)
+        emit_address(w, e);
+    FOR_EDGES (e, w->layout, layer)
+        recall(w, e);
+    FOR_EDGES (e, w->layout, layer) {
+        if (is_ready(w, e, l))
             fetch(w, e);
     }
-    FOR_EDGES(e, layer) fetch(w, e);
+    FOR_EDGES (e, w->layout, layer)
+        fetch(w, e);
     read_ahead(w, l);
 
     const int first = (int)layer->first_edge;
@@ -276,7 +258,7 @@ static void emit_layer(Writer *w, int l) {
     for (int j = 0; j < (int)layer->degree; j++) {
         if (w->uses[first + j].home == IN_PARTNER)
             continue;
-        EMIT("%s(", streams(w, &w->uses[first + j]) ? "WRITE_ONCE" : "WRITE");
+        EMIT("%s(", w->uses[first + j].home == IN_GLOBAL ? "WRITE_STREAMING" : "WRITE");
         emit_home(w, &w->uses[first + j]);
         EMIT(", out[%d]);\n", j);
     }
@@ -285,7 +267,8 @@ static void emit_layer(Writer *w, int l) {
 
 static void start_function(Writer *w, const char *head, int number) {
     EMIT("INLINE %s {\nconst uint lane = lane_offset(group, iteration >> %d);\n"
-         "const uint fixed_lane = lane_offset(group, 0);\n", head, number);
+         "const uint fixed_lane = lane_offset(group, 0);\n",
+         head, number);
     for (uint32_t e = 0; e < w->layout->edge_count; e++)
         w->uses[e].addressed = w->table_row_read[e] = false;
 }
@@ -318,7 +301,7 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
         if (layer->has_leaf || layer - layout->layers == w->tested_layer)
             continue;
         EMIT("{\nword parity = 0;\n");
-        FOR_EDGES(e, layer) {
+        FOR_EDGES (e, w->layout, layer) {
             EMIT("word p%d;\n", e);
             emit_read(w, e, 0);
             EMIT("parity = word_xor(parity, p%d);\n", e);
@@ -328,104 +311,13 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
     EMIT("return failing;\n}\n");
 }
 
-// Finds each edge's column, and the edges that can hand their posterior to the next in a register.
-static void trace_columns(Writer *w, int *last_edge) {
-    const Layout *layout = w->layout;
-    const Shape *shape = &layout->shape;
-    for (int c = 0; c < w->column_count; c++)
-        last_edge[c] = w->pending[c].turn = NONE;
-    for (int l = 0, table_row = 0; l < (int)shape->layer_count; l++) {
-        const Layer *layer = &layout->layers[l];
-        FOR_EDGES(e, layer) {
-            Use *use = &w->uses[e];
-            *use = (Use){.layer = l, .turn = l, .previous = NONE, .alone = true, .heir = NONE,
-                         .table_row = table_row + (e - (int)layer->first_edge) / 2};
-            if (!is_posterior(w, e))
-                continue;
-            if (!shape->tabled) {
-                use->column = (int)((layout->edges[e].base - shape->first_column) / shape->ring);
-                use->turn = (int)layout->edges[e].shift;
-            }
-            const int previous = last_edge[use->column];
-            last_edge[use->column] = e;
-            const bool same_layer = previous != NONE && w->uses[previous].layer == l;
-            use->previous = same_layer ? w->uses[previous].previous : previous;
-            if (same_layer)
-                use->alone = w->uses[previous].alone = false;
-        }
-        table_row += (int)PT_CEIL_DIV(pt_layer_edges(layout, layer), 2);
-    }
-}
-
-static void find_heirs(Writer *w) {
-    const Edge *edges = w->layout->edges;
-    for (int e = 0; e < (int)w->layout->edge_count && !w->flooding; e++) {
-        Use *use = &w->uses[e];
-        if (use->previous == NONE)
-            continue;
-        Use *giver = &w->uses[use->previous];
-        if (use->alone && giver->alone && use->turn == giver->turn &&
-            use->layer - giver->layer <= knob("PT_FORWARD", 4) && edges[e].gap == PT_ABSENT &&
-            edges[use->previous].gap == PT_ABSENT) {
-            giver->heir = e;
-            use->fetched = true;
-        }
-    }
-}
-
-// Spreads the messages of each home evenly over the iteration.
-static void assign_homes(Writer *w) {
-    const Layout *layout = w->layout;
-    int wanted[] = {layout->homes.in_registers, layout->homes.in_local, layout->homes.in_global};
-    int given[3] = {0}, count = 0, wide = 0;
-    const uint32_t least = (uint32_t)knob("PT_WIDE", (int)layout->max_degree * 3 / 4);
-    for (const Layer *layer = layout->layers; layer < layout->layers + layout->shape.layer_count; layer++)
-        wide += layer->degree > least ? (int)(layer->degree - layer->rounded / 2) : 0;
-    wide = wide <= wanted[0] ? wide : 0;
-    wanted[0] -= wide;
-    int next_wide = wanted[0];
-    for (const Layer *layer = layout->layers; layer < layout->layers + layout->shape.layer_count; layer++) {
-        for (uint32_t j = 0; j < layer->degree; j++) {
-            Use *use = &w->uses[layer->first_edge + j];
-            if (j < layer->rounded && j % 2) {
-                use->home = IN_PARTNER;
-                continue;
-            }
-            if (wide && layer->degree > least) {
-                use->slot = next_wide++;
-                continue;
-            }
-            count++;
-            int most_owed = 0;
-            for (Home home = IN_REGISTER; home <= IN_GLOBAL; home++) {
-                const int owed = count * wanted[home] - given[home] * (wanted[0] + wanted[1] + wanted[2]);
-                if (owed > most_owed) {
-                    most_owed = owed;
-                    use->home = home;
-                }
-            }
-            use->slot = given[use->home]++;
-        }
-    }
-}
-
 static ParitasStatus write_all(Writer *w, Arena *arena, ParitasError *error) {
     const Layout *layout = w->layout;
-    int *last_edge = NULL;
-    PT_ALLOC(arena, w->uses, layout->edge_count, error);
+    PT_TRY(pt_trace_uses(layout, arena, &w->uses, error));
     PT_ALLOC(arena, w->table_row_read, layout->edge_count, error);
     PT_ALLOC(arena, w->pending, w->column_count, error);
-    PT_ALLOC(arena, last_edge, w->column_count, error);
-    trace_columns(w, last_edge);
-    find_heirs(w);
-    assign_homes(w);
+    forget_accesses(w);
     const uint32_t gate = layout->shape.gate_layer;
-    int spare = knob("PT_HOIST", layout->homes.spare_registers * 5 / 4);
-    for (uint32_t i = 0; i < layout->edge_count && spare > 0; i++) {
-        const uint32_t e = (layout->layers[gate].first_edge + i) % layout->edge_count;
-        w->uses[e].kept = layout->edges[e].shift != 0;
-        spare -= w->uses[e].kept;
-    }
     emit_iterate(w);
     emit_test(w, "uint failing_at_gate(const Group *group, uint iteration)", gate, gate + 1);
     emit_test(w, "uint failing_elsewhere(const Group *group, uint iteration)", gate + 1,
@@ -442,8 +334,9 @@ ParitasStatus pt_unroll(const Layout *layout, const Descriptor *descriptor, FILE
                      .flooding = layout->plan->settings.schedule == PARITAS_FLOODING};
     const int last = (int)layout->shape.layer_count - 1;
     const Layer *layer = &layout->layers[last];
-    const bool final = !writer.flooding && !layer->has_leaf && layer->rounds == 1 && layer->degree > 0;
-    writer.tested_layer = final && knob("PT_PREGATE", 1) ? last : NONE;
+    const bool final =
+        !writer.flooding && !layer->has_leaf && layer->rounds == 1 && layer->degree > 0;
+    writer.tested_layer = final ? last : NONE;
     Arena arena = {0};
     const ParitasStatus status = write_all(&writer, &arena, error);
     pt_arena_free(&arena);

@@ -20,10 +20,20 @@ kernel void recover(global DeviceJob *jobs, global short *soft_buffers, global h
     const uint index = get_global_id(1);
     global const DeviceJob *source = jobs + index;
     // Field by field, because other work-items write `heard`.
-    const DeviceJob job = {source->llrs, source->wide, source->symbols, source->qm,
-                           source->circle_length, source->circle_start, source->circle_filler_at,
-                           source->circle_filler, source->known_first, source->known_end,
-                           source->length, source->soft_buffer, source->held, source->extent,
+    const DeviceJob job = {source->llrs,
+                           source->wide,
+                           source->symbols,
+                           source->qm,
+                           source->circle_length,
+                           source->circle_start,
+                           source->circle_filler_at,
+                           source->circle_filler,
+                           source->known_first,
+                           source->known_end,
+                           source->length,
+                           source->soft_buffer,
+                           source->held,
+                           source->extent,
                            source->halvings};
     global short *soft = soft_buffers + max(job.soft_buffer, 0) * PT_BUFFER_VALUES;
     bool heard = false;
@@ -98,8 +108,7 @@ kernel void decode_blocks(global const DeviceJob *jobs, uint job_count, uint set
         const uint lane = get_local_id(0);
         if (lane < frames)
             gains[first + lane] =
-                job[lane].heard ? frame_gain(llrs + lane * PT_BUFFER_VALUES, job->length)
-                                      : 0;
+                job[lane].heard ? frame_gain(llrs + lane * PT_BUFFER_VALUES, job->length) : 0;
         BARRIER();
         Group group = start_group((global const Shape *)(shapes + job->shape), near, far, &board);
         group.ballot = ballot;

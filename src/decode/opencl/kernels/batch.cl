@@ -2,7 +2,8 @@
 
 // `factor` is the whole gain if the rule depends on scale, else only its sign.
 kernel void find_gains(global const Llr *llrs, uint length, uint stride, ulong first, uint frames,
-                       float factor, float weak_share, global float *gains, global uint *sets_taken) {
+                       float factor, float weak_share, global float *gains,
+                       global uint *sets_taken) {
     const uint frame = get_global_id(0);
     if (frame == 0)
         *sets_taken = 0;
@@ -18,7 +19,8 @@ kernel void find_gains(global const Llr *llrs, uint length, uint stride, ulong f
 INLINE void prefetch_llrs(const Group *group, global const Llr *llrs, uint count) {
     const uint line = 128 / sizeof(Llr);
 #pragma unroll 1
-    FOR_OWN(i, (count + line - 1) / line) prefetch_line(llrs + i * line);
+    FOR_OWN (i, (count + line - 1) / line)
+        prefetch_line(llrs + i * line);
 }
 
 // NVIDIA's compiler ignores the limit on registers once it is told the size of the group.
@@ -41,7 +43,8 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
                               uint limit, uint early_stop, uint textbook LOCAL_ARGUMENT) {
 #if SPECIALISED
     // Only an array of fixed size may pass the limit that NVIDIA's driver reports.
-    local word near[SHAPE_local_words + MESSAGES_IN_LOCAL * SHAPE_lanes] __attribute__((aligned(32)));
+    local word near[SHAPE_local_words + MESSAGES_IN_LOCAL * SHAPE_lanes]
+        __attribute__((aligned(32)));
 #endif
     local Board board;
     local uint next_set;

@@ -58,11 +58,12 @@ INLINE void finish_frames(const Group *group, const Set *set, uint done, Verdict
 
 // One layer is enough to fail most frames.
 INLINE uint passing_frames(Group *group, uint frames, uint iteration) {
-    ONLY_IF(frames) {
+    ONLY_IF (frames) {
         frames &= ~vote(group, frames ? failing_at_gate(group, iteration) : 0);
     }
-    ONLY_IF(frames) {
-        frames &= ~vote(group, frames ? failing_elsewhere(group, iteration) | undecided_frames(group) : 0);
+    ONLY_IF (frames) {
+        frames &= ~vote(group,
+                        frames ? failing_elsewhere(group, iteration) | undecided_frames(group) : 0);
     }
     return frames;
 }
@@ -94,13 +95,14 @@ INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop
         const uint hopeful = active & ~vote(group, failing);
         verdicts.passed = passing_frames(group, tested ? hopeful : 0, iteration);
 #if OUTER_CHECK
-        ONLY_IF(verdicts.passed || last) {
+        ONLY_IF (verdicts.passed || last) {
             verdicts.passed =
                 outer_check(group, set, last ? active : verdicts.passed, verdicts.passed);
         }
 #endif
-        const uint done = active & (last ? active : verdicts.passed | verdicts.empty | verdicts.nan);
-        ONLY_IF(done) {
+        const uint done =
+            active & (last ? active : verdicts.passed | verdicts.empty | verdicts.nan);
+        ONLY_IF (done) {
             finish_frames(group, set, done, verdicts, iteration);
         }
         active &= ~done;

@@ -68,12 +68,14 @@ INLINE word channel_word(const Group *group, const LaneInput *input, uint first)
         index = TABLE(uint, input_repeats)[index];
         llrs = finite(llrs) + (index < PT_KNOWN ? finite(read_llrs(input, index)) : 0);
     }
-    return source < PT_KNOWN ? word_scaled(llrs, input->gains) : source == PT_KNOWN ? WORD_INFINITY : 0;
+    return source < PT_KNOWN    ? word_scaled(llrs, input->gains)
+           : source == PT_KNOWN ? WORD_INFINITY
+                                : 0;
 }
 
 INLINE void load_syndromes(const Group *group, const Set *set, const LaneInput *input) {
     const size_t bytes = (SHAPE(syndrome_length) + 7) / 8;
-    FOR_OWN(i, SHAPE(syndrome_words)) {
+    FOR_OWN (i, SHAPE(syndrome_words)) {
         const uint position = i / SHAPE(interleave);
         const uint bit = SHAPE(syndrome_table) ? TABLE(uint, syndrome_table)[position] : position;
         const uint2 flipped = (uint2)(set->syndromes[input->frame[0] * bytes + bit / 8],
@@ -100,8 +102,9 @@ INLINE void load_columns(const Group *group, const LaneInput *input, word *large
             const uint first = batch + b * SHAPE(lanes);
             const bool sent = !own_below(group, first, start) &&
                               own_below(group, first, start + SHAPE(input_length) / 4);
-            UNROLL for (uint f = 0; f < FRAMES_PER_WORD; f++)
-                llrs[b][f] = sent ? ((global const Llr4 *)input->llrs[f] + group->lane)[(int)(first - start)] : (Llr4)0;
+            UNROLL for (uint f = 0; f < FRAMES_PER_WORD; f++) llrs[b][f] =
+                sent ? ((global const Llr4 *)input->llrs[f] + group->lane)[(int)(first - start)]
+                     : (Llr4)0;
         }
         UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
             const uint first = batch + b * SHAPE(lanes);
@@ -127,7 +130,8 @@ INLINE void load_columns(const Group *group, const LaneInput *input, word *large
             positions[b] = TABLE(uint, input_positions)[index];
         }
         UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
-            const word value = limited(group, values[b], positions[b] < SHAPE(stored_words), largest);
+            const word value =
+                limited(group, values[b], positions[b] < SHAPE(stored_words), largest);
             if (batch + b * lanes < end)
                 write_word(group, SHAPE(first_column) + positions[b], value);
         }
@@ -146,7 +150,8 @@ INLINE void load_columns(const Group *group, const LaneInput *input, word *large
             const uint first = batch + b * lanes;
             const bool stored = own_below(group, first, SHAPE(stored_words));
             if (own_below(group, first, end))
-                write_own(group, SHAPE(first_column) + first, limited(group, values[b], stored, largest));
+                write_own(group, SHAPE(first_column) + first,
+                          limited(group, values[b], stored, largest));
         }
     }
 }
@@ -156,7 +161,8 @@ INLINE void load_columns(const Group *group, const LaneInput *input, word *large
 INLINE uint load_frames(const Group *group, const Set *set, const LaneInput *input) {
     word largest = 0;
     load_columns(group, input, &largest);
-    FOR_OWN(i, SHAPE(first_column)) write_word(group, i, WORD_INFINITY);
+    FOR_OWN (i, SHAPE(first_column))
+        write_word(group, i, WORD_INFINITY);
     if (SYNDROMES)
         load_syndromes(group, set, input);
     return nan_frames(largest);
@@ -225,9 +231,8 @@ INLINE void store_bits(const Group *group, const Set *set, uint wanted, uint bla
     UNROLL_LOAD for (uint first = 0; first < end; first += SHAPE(lanes)) {
         const bool inside = own_below(group, first, end);
         const uint bits = output_byte(group, inside ? first / interleave + own_byte : 0) & kept;
-        UNROLL for (uint f = 0; f < FRAMES_PER_WORD; f++)
-            if (inside && wanted >> f & 1)
-                output[f * bytes + first / interleave] = bits >> 16 * f;
+        UNROLL for (uint f = 0; f < FRAMES_PER_WORD; f++) if (inside && wanted >> f & 1)
+            output[f * bytes + first / interleave] = bits >> 16 * f;
     }
 }
 
@@ -238,7 +243,7 @@ INLINE void store_posteriors(const Group *group, const Set *set, uint wanted, ui
         const uint frame = own_frame(group) + f;
         global float *output = (global float *)set->output + (size_t)frame * SHAPE(output_length);
         const float factor = set->llr_step / set->gains[frame];
-        FOR_OWN(i, SHAPE(output_length) * SHAPE(interleave)) {
+        FOR_OWN (i, SHAPE(output_length) * SHAPE(interleave)) {
             const uint item = i / SHAPE(interleave);
             output[item] =
                 blank >> f & 1
@@ -259,7 +264,7 @@ INLINE void count_errors(const Group *group, const Set *set, uint wanted) {
         const uint failing = failing_in_layers(group, l, l + 1);
         unsatisfied += (uint2)(failing & 1, failing >> 1);
     }
-    FOR_OWN(i, SHAPE(column_words)) {
+    FOR_OWN (i, SHAPE(column_words)) {
         const uint position = i / SHAPE(interleave);
         const uint ones = negative_frames(result_at(group, position, SHAPE(leaf_bits)));
         const float2 decided = (float2)(ones & 1 ? -1 : 1, ones & 2 ? -1 : 1) * sign(input.gains);

@@ -1,5 +1,5 @@
-// The gain of a frame. Min-sum without an offset is blind to scale, so a power of two that keeps the
-// values well inside the range of a word is enough, and it rounds nothing.
+// The gain of a frame. Min-sum without an offset is blind to scale, so a power of two that keeps
+// the values well inside the range of a word is enough, and it rounds nothing.
 
 #define GAIN_SAMPLES 32
 #define NO_EXPONENT 255u
@@ -56,7 +56,8 @@ INLINE float fine_gain(global const Llr *llrs, int length, float weak_share) {
     const int count = pt_gain_sample_size(length);
     for (int i = 0; i < count; i++) {
         const int block = i / PT_GAIN_BLOCK;
-        sample[i] = read_llr(llrs, count == length ? i : pt_gain_block_start(length, block) + i % PT_GAIN_BLOCK);
+        sample[i] = read_llr(
+            llrs, count == length ? i : pt_gain_block_start(length, block) + i % PT_GAIN_BLOCK);
     }
     return pt_gain_of_sample(sample, count, weak_share);
 }

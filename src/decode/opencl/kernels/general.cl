@@ -13,13 +13,14 @@ typedef struct Work {
 INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule,
                           global word *messages, bool first, bool deferred, Work *work) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
-    FOR_UP(j, 0, degree) {
+    FOR_UP (j, 0, degree) {
         work->index[j] = edge_index(group, edges[j]);
         const word stored = messages[j * SHAPE(lanes)];
         work->before[j] = first ? 0 : stored;
     }
-    FOR_UP(j, 0, degree) {
-        const word posterior = FLOODING ? read_word(group, work->index[j] + SHAPE(snapshot)) : read_posterior(group, work->index[j]);
+    FOR_UP (j, 0, degree) {
+        const word posterior = FLOODING ? read_word(group, work->index[j] + SHAPE(snapshot))
+                                        : read_posterior(group, work->index[j]);
         work->in[j] = remove_message(rule, posterior, work->before[j]);
     }
     const uint leaf_index = layer.has_leaf ? edge_index(group, edges[degree]) : 0;
@@ -29,30 +30,33 @@ INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule
     if (SOFT_OUTPUT && layer.has_leaf)
         write_word(group, leaf_index + SHAPE(leaf_posteriors),
                    leaf_posterior(group, rule, leaf, to_leaf, syndrome));
-    FOR_UP(j, 1, degree) {
+    FOR_UP (j, 1, degree) {
         if (j % 2 && j < layer.rounded)
             round_pair(&work->after[j - 1], &work->after[j]);
     }
-    FOR_UP(j, 0, degree) {
+    FOR_UP (j, 0, degree) {
         messages[j * SHAPE(lanes)] = work->after[j];
         if (!deferred)
             write_posterior(group, work->index[j], add_message(rule, work->in[j], work->after[j]));
     }
 }
 
-INLINE void write_round(const Group *group, Layer layer, int degree, Rule rule, uint round, const Work *work) {
+INLINE void write_round(const Group *group, Layer layer, int degree, Rule rule, uint round,
+                        const Work *work) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
-    FOR_UP(j, 0, degree) {
+    FOR_UP (j, 0, degree) {
         const uint index = work->index[j];
         if (edges[j].repeat == round)
             write_posterior(group, index,
-                   FLOODING || round > 0 ? change_message(rule, read_posterior(group, index),
-                                                          work->in[j], work->before[j], work->after[j])
-                                         : add_message(rule, work->in[j], work->after[j]));
+                            FLOODING || round > 0
+                                ? change_message(rule, read_posterior(group, index), work->in[j],
+                                                 work->before[j], work->after[j])
+                                : add_message(rule, work->in[j], work->after[j]));
     }
 }
 
-INLINE void run_layer(const Group *group, Layer layer, int degree, global word *messages, uint iteration) {
+INLINE void run_layer(const Group *group, Layer layer, int degree, global word *messages,
+                      uint iteration) {
     const Rule rule = make_rule(layer.weight, layer.offset, group->offset_gains);
     const bool deferred = FLOODING || (REPEATS && layer.rounds > 1);
     const bool busy = IN_LAYER(group) && degree > 0;
@@ -61,7 +65,7 @@ INLINE void run_layer(const Group *group, Layer layer, int degree, global word *
         compute_layer(group, layer, degree, rule, messages, iteration == 1, deferred, &work);
     BARRIER();
 #if FLOODING || REPEATS
-    ONLY_IF(deferred) {
+    ONLY_IF (deferred) {
         uint round = 0;
         do {
             if (busy && deferred)
@@ -82,8 +86,8 @@ INLINE uint iterate(const Group *group, Registers *registers, uint iteration) {
         const Layer layer = TABLE(Layer, layers)[l];
         // A constant degree keeps a layer in registers. EACH_DEGREE lists all that occur.
 #ifdef EACH_DEGREE
-#define DEGREE_CASE(d) \
-    case d: \
+#define DEGREE_CASE(d)                                   \
+    case d:                                              \
         run_layer(group, layer, d, messages, iteration); \
         break;
         switch (layer.degree) { EACH_DEGREE(DEGREE_CASE) }

@@ -65,14 +65,16 @@ INLINE void write_to(const Group *group, bool near, uint first, uint offset, wor
 
 // Any word but a message.
 #define read_posterior(group, index) read_from(group, POSTERIORS_NEAR || IS_NEAR(index), index, 0)
-#define write_posterior(group, index, value) write_to(group, POSTERIORS_NEAR || IS_NEAR(index), index, 0, value)
+#define write_posterior(group, index, value) \
+    write_to(group, POSTERIORS_NEAR || IS_NEAR(index), index, 0, value)
 #define IS_NEAR(index) (ALL_NEAR || (index) < SHAPE(local_words))
 #define read_word(group, index) read_from(group, IS_NEAR(index), index, 0)
 #define write_word(group, index, value) write_to(group, IS_NEAR(index), index, 0, value)
 // Word first + lane.
 #define OWN_IS_NEAR(first) own_below(group, first, SHAPE(local_words))
 #define read_own(group, first) read_from(group, OWN_IS_NEAR(first), first, (group)->lane)
-#define write_own(group, first, value) write_to(group, OWN_IS_NEAR(first), first, (group)->lane, value)
+#define write_own(group, first, value) \
+    write_to(group, OWN_IS_NEAR(first), first, (group)->lane, value)
 
 // The first of the set's frames that this lane's words hold.
 INLINE uint own_frame(const Group *group) {
@@ -123,8 +125,8 @@ INLINE uint vote(Group *group, uint own_frames) {
 INLINE word layer_parity(const Group *group, Layer layer) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
     word parity = SYNDROMES ? read_edge(group, edges[layer.degree + layer.has_leaf]) : 0;
-    UNROLL_A_LITTLE for (uint j = 0; j < layer.degree; j++)
-        parity = word_xor(parity, read_edge(group, edges[j]));
+    UNROLL_A_LITTLE for (uint j = 0; j < layer.degree; j++) parity =
+        word_xor(parity, read_edge(group, edges[j]));
     return parity;
 }
 
@@ -141,8 +143,8 @@ INLINE uint failing_in_layers(const Group *group, uint first, uint end) {
 
 // Flooding reads the posteriors as they were when the iteration began.
 INLINE void take_snapshot(const Group *group) {
-    FOR_OWN(i, SHAPE(first_column) + SHAPE(stored_words))
-    write_word(group, i + SHAPE(snapshot), read_word(group, i));
+    FOR_OWN (i, SHAPE(first_column) + SHAPE(stored_words))
+        write_word(group, i + SHAPE(snapshot), read_word(group, i));
     BARRIER();
 }
 

@@ -75,7 +75,7 @@ INLINE void fold(const Group *group, global const uchar *chain, int count, int f
 INLINE void run_checks(const Group *group, NodeGroup nodes, global const uchar *tables, int count) {
     global const uint *entries = (global const uint *)group->shape + nodes.entries;
     const int leaf = SHAPE(column_words) > SHAPE(stored_words) && nodes.has_channel;
-    FOR_OWN(i, nodes.count) {
+    FOR_OWN (i, nodes.count) {
         uint2 in[MAX_INPUTS], out[MAX_INPUTS];
         const uint odd =
             SYNDROMES ? negative_frames(read_word(group, entries[nodes.count + i])) : 0;
@@ -95,7 +95,7 @@ INLINE void run_checks(const Group *group, NodeGroup nodes, global const uchar *
 INLINE void run_variables(const Group *group, NodeGroup nodes, global const uchar *tables,
                           int count) {
     global const uint *entries = (global const uint *)group->shape + nodes.entries;
-    FOR_OWN(i, nodes.count) {
+    FOR_OWN (i, nodes.count) {
         uint places[MAX_INPUTS];
         uint2 in[MAX_INPUTS], out[MAX_INPUTS];
         UNROLL for (int j = 0; j < count; j++) places[j] = entries[j * nodes.count + i];
@@ -119,7 +119,7 @@ INLINE uint symbol_of(const Group *group, float value, uint position) {
 }
 
 INLINE void send_channel_symbols(const Group *group, global const NodeGroup *variables) {
-    FOR_OWN(i, SHAPE(column_words)) {
+    FOR_OWN (i, SHAPE(column_words)) {
         const uint index = SHAPE(first_column) + i, position = i / SHAPE(interleave);
         const word values = read_word(group, index);
         write_word(group, index + (i < SHAPE(stored_words) ? SHAPE(snapshot) : 0),
@@ -129,7 +129,7 @@ INLINE void send_channel_symbols(const Group *group, global const NodeGroup *var
     BARRIER();
     for (global const NodeGroup *nodes = variables; nodes->count; nodes++) {
         global const uint *entries = (global const uint *)group->shape + nodes->entries;
-        FOR_OWN(i, nodes->count) {
+        FOR_OWN (i, nodes->count) {
             const uint symbols = read_word(group, entries[i] + SHAPE(snapshot));
             for (uint j = 1; j <= nodes->degree; j++)
                 send(group, entries[j * nodes->count + i], symbols);

@@ -30,15 +30,18 @@ INLINE word less_offset(Rule rule, word message) {
 // is the leaf's value or the cap; as one more input, it bounds every message at no cost.
 INLINE word check_node(Rule rule, int degree, const word *in, word root, word *out) {
     out[0] = root;
-    FOR_UP(j, 1, degree) out[j] = min_xorsign(out[j - 1], in[j - 1]);
+    FOR_UP (j, 1, degree)
+        out[j] = min_xorsign(out[j - 1], in[j - 1]);
     word later = in[degree - 1];
-    FOR_DOWN(j, 0, degree - 1) {
+    FOR_DOWN (j, 0, degree - 1) {
         out[j] = min_xorsign(out[j], later);
         later = min_xorsign(later, in[j]);
     }
-    FOR_UP(j, 0, degree) out[j] = less_offset(rule, out[j]);
+    FOR_UP (j, 0, degree)
+        out[j] = less_offset(rule, out[j]);
 #if IB && !FLOODING
-    FOR_UP(j, 0, degree) out[j] = added_part(rule, in[j], out[j]);
+    FOR_UP (j, 0, degree)
+        out[j] = added_part(rule, in[j], out[j]);
 #endif
     return less_offset(rule, later);
 }

@@ -42,14 +42,17 @@ INLINE word check_node(Rule rule, int degree, const word *in, word root, word *o
     word wrong[MAX_DEGREE];
     Odds earlier[MAX_DEGREE];
     word signs = in[0];
-    FOR_UP(j, 1, degree) signs = word_xor(signs, in[j]);
-    FOR_UP(j, 0, degree) wrong[j] = power_of_2(-fabs(in[j]));
+    FOR_UP (j, 1, degree)
+        signs = word_xor(signs, in[j]);
+    FOR_UP (j, 0, degree)
+        wrong[j] = power_of_2(-fabs(in[j]));
     earlier[0] = (Odds)(1, power_of_2(-fabs(root)));
-    FOR_UP(j, 1, degree) earlier[j] = extend(earlier[j - 1], wrong[j - 1], j);
+    FOR_UP (j, 1, degree)
+        earlier[j] = extend(earlier[j - 1], wrong[j - 1], j);
 
     const word all_signs = word_xor(signs, root);
     Odds later = (Odds)(1, wrong[degree - 1]);
-    FOR_DOWN(j, 0, degree) {
+    FOR_DOWN (j, 0, degree) {
         Odds others = earlier[j];
         if (j < degree - 1) {
             // Not fused, so that an erased input gives exactly 0.

@@ -33,9 +33,11 @@ typedef uint Address;
 #define NEAR(base, address) (*(local word *)((local char *)group->near + (address) + (base)))
 #define TURNED(lane, shift) turned(lane, shift, RING_BYTES)
 #endif
-#define FAR(base, address) (*(global word *)((global char *)group->far - ORIGIN + (address) + (base)))
+#define FAR(base, address) \
+    (*(global word *)((global char *)group->far - ORIGIN + (address) + (base)))
 #define OWN ((Address)(ORIGIN + lane))
 
+// Messages in global memory would otherwise drive all else out of the small first-level cache.
 #define WRITE(place, value) ((place) = (value))
 #if NVIDIA && WORD_BITS == 16
 INLINE word read_streaming(global const word *place) {
@@ -43,11 +45,12 @@ INLINE word read_streaming(global const word *place) {
     __asm__ volatile("ld.global.cs.u32 %0, [%1];" : "=r"(value) : "l"(place));
     return value;
 }
-#define READ_ONCE(place) read_streaming(&(place))
-#define WRITE_ONCE(place, value) __asm__ volatile("st.global.cs.u32 [%0], %1;" ::"l"(&(place)), "r"(value))
+#define READ_STREAMING(place) read_streaming(&(place))
+#define WRITE_STREAMING(place, value) \
+    __asm__ volatile("st.global.cs.u32 [%0], %1;" ::"l"(&(place)), "r"(value))
 #else
-#define READ_ONCE(place) (place)
-#define WRITE_ONCE WRITE
+#define READ_STREAMING(place) (place)
+#define WRITE_STREAMING WRITE
 #endif
 
 typedef struct Registers {

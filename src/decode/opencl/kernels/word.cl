@@ -6,8 +6,10 @@
 // Loops over the edges of a row. Their arrays stay in registers only if they are unrolled whole,
 // and compilers do that reliably only with a constant bound.
 #if !ON_CPU && MAX_DEGREE <= 48
-#define FOR_UP(i, first, end) _Pragma("unroll") for (int i = first; i < MAX_DEGREE; i++) if (i < (end))
-#define FOR_DOWN(i, first, end) _Pragma("unroll") for (int i = MAX_DEGREE - 1; i >= first; i--) if (i < (end))
+#define FOR_UP(i, first, end) \
+    _Pragma("unroll") for (int i = first; i < MAX_DEGREE; i++) if (i < (end))
+#define FOR_DOWN(i, first, end) \
+    _Pragma("unroll") for (int i = MAX_DEGREE - 1; i >= first; i--) if (i < (end))
 #else
 #define FOR_UP(i, first, end) for (int i = first; i < (end); i++)
 #define FOR_DOWN(i, first, end) for (int i = (end)-1; i >= first; i--)
@@ -63,8 +65,8 @@ INLINE word portable_swap_bytes(word x) {
 }
 
 #if NVIDIA >= 86
-#define PTX(instruction, ...) \
-    word result; \
+#define PTX(instruction, ...)                              \
+    word result;                                           \
     __asm__(instruction ";" : "=r"(result) : __VA_ARGS__); \
     return result
 INLINE word word_from_floats(float2 values) {
