@@ -2,9 +2,9 @@
 
 // What both sending kernels take. Their first dimension runs along a frame and their second over
 // the bundles; a work-item serves the 32 frames of its bundle.
-#define SEND_PARAMETERS                                                                 \
-    Link link, ulong first_frame, global const uint *slices, int slice_count,           \
-        global const int *sent_places, int n, global void *llrs, int as_half, int path, \
+#define SEND_PARAMETERS                                                                   \
+    Link link, ulong first_frame, global const uint *slices, int slice_count, int spread, \
+        global const int *sent_places, int n, global void *llrs, int as_half, int path,   \
         Alphabet alphabet, global const float *points
 
 static void store_llr(float llr, global void *llrs, size_t at, int as_half) {
@@ -19,9 +19,10 @@ kernel void send_bits(SEND_PARAMETERS) {
     const int quad = get_global_id(0), bundle = get_global_id(1);
     if (4 * quad >= n)
         return;
+    slices += first_slice(bundle, slice_count, spread);
     uint bits[4];
     for (int i = 0; i < 4; i++)
-        bits[i] = slices[(size_t)bundle * slice_count + sent_places[min(4 * quad + i, n - 1)]];
+        bits[i] = slices[sent_places[min(4 * quad + i, n - 1)] << spread];
     for (int frame = 32 * bundle; frame < 32 * bundle + 32; frame++) {
         float four[4];
         llrs_of_zeros(link, path, draw(link, link.stream, first_frame + frame, quad), four);
@@ -49,11 +50,11 @@ kernel void send_symbols(SEND_PARAMETERS) {
     const int width = alphabet.axes * alphabet.axis_bits, first = symbol * width;
     if (first >= n)
         return;
-    slices += (size_t)bundle * slice_count;
+    slices += first_slice(bundle, slice_count, spread);
     for (int frame = 32 * bundle; frame < 32 * bundle + 32; frame++) {
         uint bits = 0;
         for (int i = 0; i < width; i++)
-            bits |= (slices[sent_places[first + i]] << frame % 32 & 0x80000000U) >> i;
+            bits |= (slices[sent_places[first + i] << spread] << frame % 32 & 0x80000000U) >> i;
         float re, im, llr;
         map_symbol(alphabet, points, bits, &re, &im);
         Matched matched;

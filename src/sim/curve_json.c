@@ -59,10 +59,11 @@ json_t *pt_curve_to_json(const ParitasCurve *curve) {
     json_object_foreach(curve->settings, name, value) {
         put(root, name, pt_json_from_text(json_string_value(value)), &failed);
     }
-    for (const ParitasPoint *point = curve->points; point != curve->points + curve->point_count;
-         point++)
+    for (size_t i = 0; i < curve->point_count; i++) {
+        const ParitasPoint *point = &curve->points[i];
         if (point->frames || !curve->simulated)
             failed |= json_array_append_new(points, point_to_json(point, curve->sweep, &failed));
+    }
     put(root, "points", points, &failed);
     if (!failed)
         return root;

@@ -85,6 +85,9 @@ ParitasStatus pt_gpu_encoder_init(GpuEncoder *encoder, GpuKit *kit, const Parita
     const ParitasStatus status = upload(encoder, kit, code, &arena, error);
     pt_arena_free(&arena);
     PT_TRY(status);
+    // Without circulants, a level has too few steps to fill a work-group by itself.
+    encoder->spread = encoder->z == 1 && pt_kit_group_size(kit) % 8 == 0 ? 3 : 0;
+    bundles = PT_ROUND_UP(bundles, (size_t)1 << encoder->spread);
     PT_TRY(pt_kit_buffer(kit, NULL, bundles * PT_BUNDLE_FRAMES * (size_t)encoder->quads * 16,
                          &encoder->messages, error));
     PT_TRY(pt_kit_buffer(kit, NULL, bundles * (size_t)encoder->slice_count * sizeof(uint32_t),
@@ -102,6 +105,7 @@ ParitasStatus pt_gpu_encode(const GpuEncoder *encoder, GpuKit *kit, Link link, u
                                          PARITAS_ARGUMENT(encoder->message_places),
                                          PARITAS_ARGUMENT(encoder->slices),
                                          PARITAS_ARGUMENT(encoder->slice_count),
+                                         PARITAS_ARGUMENT(encoder->spread),
                                          PARITAS_ARGUMENT(encoder->z),
                                          PARITAS_ARGUMENT(encoder->level_starts),
                                          PARITAS_ARGUMENT(encoder->levels),
@@ -109,8 +113,7 @@ ParitasStatus pt_gpu_encode(const GpuEncoder *encoder, GpuKit *kit, Link link, u
                                          PARITAS_ARGUMENT(encoder->terms),
                                          PARITAS_ARGUMENT(encoder->dense),
                                          PARITAS_ARGUMENT(encoder->dense_words)};
-    // Without circulants there are many narrow levels, whose latency only other bundles can hide.
-    const size_t group = PT_MIN(pt_kit_group_size(kit), encoder->z == 1 ? 64 : SIZE_MAX);
-    const ParitasLaunch launch = {{bundles * group, 1}, {group, 1}, arguments, PT_COUNT(arguments)};
-    return paritas_kernel_launch(encoder->kernel, &launch, NULL, error);
+    const size_t groups = PT_CEIL_DIV(bundles, (size_t)1 << encoder->spread);
+    return pt_kit_launch(kit, encoder->kernel, groups * pt_kit_group_size(kit), 1, arguments,
+                         PT_COUNT(arguments), error);
 }

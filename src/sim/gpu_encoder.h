@@ -7,7 +7,7 @@
 
 typedef struct GpuEncoder {
     ParitasKernel *kernel;
-    int32_t k, quads, slice_count, z, levels, dense_words;
+    int32_t k, quads, slice_count, spread, z, levels, dense_words;
     ParitasClMem messages, slices; // both start at zero
     ParitasClMem message_places, sent_places, level_starts, steps, terms, dense;
 } GpuEncoder;

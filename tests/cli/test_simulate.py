@@ -22,10 +22,9 @@ def counts(result):
     return [{**point, "seconds": None} for point in result["points"]]
 
 
-def wait_for_frames(path):
-    deadline = time.monotonic() + 120
+def wait_for_frames(process, path):
     while not (path.exists() and json.loads(path.read_text())["points"]):
-        assert time.monotonic() < deadline
+        assert process.poll() is None
         time.sleep(0.02)
 
 
@@ -114,7 +113,7 @@ def test_an_interrupted_run_goes_on(paritas, program, number):
         stderr=subprocess.PIPE,
     ) as process:
         try:
-            wait_for_frames(path)
+            wait_for_frames(process, path)
             rival = paritas(*CODE, "--ebn0", "1", "-o", path, status=2)
         finally:
             process.send_signal(number)
