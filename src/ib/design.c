@@ -16,7 +16,7 @@ static const double STEP = 0.2;
 // The message error rate at which density evolution has converged.
 static const double CONVERGED = 1e-4;
 // Eb/N0 is searched in hundredths of a dB.
-enum { LOWEST = -200, HIGHEST = 2000, DEGREE_2_MARGIN = 10 };
+enum { LOWEST = -200, HIGHEST = 2000, DEGREE_2_MARGIN = 10, MAX_MARGIN = 50 };
 
 typedef struct Design {
     Arena arena;
@@ -119,6 +119,14 @@ static void set_channel(Design *design, double ebn0_db) {
     }
 }
 
+// Returns whether the messages have converged.
+static bool iterate(Design *design, int iteration) {
+    const Progress progress = design->designer->iterate(&design->evolution, iteration);
+    design->information[iteration] =
+        progress.weight > 0 ? progress.information / progress.weight : 1;
+    return progress.errors <= CONVERGED * progress.weight;
+}
+
 // Returns the number of iterations after which the messages of variables of at least this degree
 // have converged, or 0 if they do not.
 static int evolve(Design *design, double ebn0_db, int32_t least_degree) {
@@ -126,9 +134,7 @@ static int evolve(Design *design, double ebn0_db, int32_t least_degree) {
     set_channel(design, ebn0_db);
     design->designer->restart(&design->evolution);
     for (int i = 0; i < design->evolution.arrays.iterations; i++) {
-        const Progress progress = design->designer->iterate(&design->evolution, i);
-        design->information[i] = progress.weight > 0 ? progress.information / progress.weight : 1;
-        if (progress.errors <= CONVERGED * progress.weight)
+        if (iterate(design, i))
             return i + 1;
     }
     return 0;
@@ -156,9 +162,25 @@ static int find_threshold(Design *design) {
     return bisect(design, low, high, 2);
 }
 
+// Look-up tables trust a check no more than the design did in its last iteration. Unless that comes
+// after convergence, a bit whose leaves all mislead it is never put right.
+static bool needs_spare_iteration(const Design *design) {
+    const ParitasIbArrays *arrays = &design->evolution.arrays;
+    return arrays->form == PARITAS_IB_LOOKUP && arrays->iterations > 1 &&
+           design->plan.stored_columns < design->plan.columns;
+}
+
 // Chains of degree-2 parity bits can converge long after the other bits. Tables that waited for
 // them would be too confident where the code is used.
 static int choose_design_point(Design *design, int threshold) {
+    const int iterations = design->evolution.arrays.iterations;
+    if (needs_spare_iteration(design)) {
+        int margin = 1;
+        while (margin < MAX_MARGIN &&
+               evolve(design, (threshold + margin) / 100.0, 2) % iterations == 0)
+            margin += margin / 2 + 1;
+        return PT_MIN(threshold + margin, HIGHEST);
+    }
     const int high = threshold - DEGREE_2_MARGIN;
     if (design->ensemble.variables.max_degree < 3 || !evolve(design, high / 100.0, 3))
         return threshold;
@@ -218,7 +240,9 @@ static ParitasStatus run(Design *design, double given_db, ParitasError *error) {
     const int point = chooses ? choose_design_point(design, threshold) : PT_MIN(threshold, HIGHEST);
     arrays->threshold_ebn0_db = threshold <= HIGHEST ? threshold / 100.0 : NAN;
     arrays->design_ebn0_db = isnan(given_db) ? point / 100.0 : given_db;
-    const int designed = evolve(design, arrays->design_ebn0_db, 2);
+    int designed = evolve(design, arrays->design_ebn0_db, 2);
+    if (designed > 0 && designed < arrays->iterations && needs_spare_iteration(design))
+        iterate(design, designed++);
     if (designed > 0)
         repeat_last(arrays, designed);
     return PARITAS_OK;
