@@ -50,6 +50,8 @@ static const Case CASES[] = {
 
 static const Case *first_case = CASES, *end_of_cases = CASES + sizeof CASES / sizeof *CASES;
 
+static int only_form = -1;
+
 static bool is_long_run(void) {
     return getenv("PARITAS_LONG_TESTS") != NULL;
 }
@@ -174,6 +176,8 @@ static void run_cases(bool soft) {
                           : c->forms < MAIN_FORMS || c->frames == 1 ? 0
                                                                     : MAIN_FORMS;
         for (int f = 0; f < (is_long_run() ? FORM_COUNT : quick); f++) {
+            if (only_form >= 0 && f != only_form)
+                continue;
             ParitasIbTables *tables = design(trial.code, FORMS[f], c->ebn0_db - 0.5);
             compare_back_ends(&trial, tables, soft, is_long_run() || (soft && f < QUICK_FORMS));
             paritas_ib_destroy(tables);
@@ -192,9 +196,10 @@ static void words_equal_the_reference(void **state) {
     run_cases(false);
 }
 
-// An argument selects one case by its number.
+// Two arguments select a case and a form by their numbers.
 int main(int argc, char **argv) {
-    if (argc > 1) {
+    if (argc > 2) {
+        only_form = (int)strtol(argv[2], NULL, 10);
         first_case += strtoul(argv[1], NULL, 10) % (size_t)(end_of_cases - first_case);
         end_of_cases = first_case + 1;
     }

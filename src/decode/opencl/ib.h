@@ -12,7 +12,7 @@ void pt_layout_ib(Layout *layout);
 // Appends the tables to the descriptor's words, and sets their places in the layout's Shape.
 ParitasStatus pt_describe_ib(Layout *layout, Descriptor *descriptor, ParitasError *error);
 
-// The source that comes before the rule of min-sum.
+// In place of the source of another rule.
 void pt_write_ib_rule(const Layout *layout, const ParitasDeviceInfo *device, FILE *out);
 
 static inline bool pt_is_lookup(const Layout *layout) {

@@ -124,12 +124,13 @@ ParitasStatus pt_decoder_source(const Layout *layout, const Descriptor *descript
         return PT_OUT_OF_MEMORY(error);
     define_settings(out, layout, device);
     (descriptor ? define_specialised : define_general)(out, layout, device);
-    const bool min_sum = layout->plan->settings.algorithm != PARITAS_SUM_PRODUCT,
-               lookup = pt_is_lookup(layout);
+    const bool min_sum = layout->plan->settings.algorithm == PARITAS_MIN_SUM;
+    const bool lookup = pt_is_lookup(layout);
     fputs(pt_decoder_word_source, out);
     if (layout->plan->ib)
         pt_write_ib_rule(layout, device, out);
-    fputs(min_sum ? pt_decoder_min_sum_source : pt_decoder_sum_product_source, out);
+    else
+        fputs(min_sum ? pt_decoder_min_sum_source : pt_decoder_sum_product_source, out);
     fputs(pt_decoder_group_source, out);
     fputs(lookup       ? pt_decoder_ib_lookup_source
           : descriptor ? pt_decoder_unrolled_source

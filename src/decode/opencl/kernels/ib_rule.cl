@@ -1,5 +1,4 @@
-// The RCQ rule, which takes its check node from min_sum.cl, and the input of every IB form. Words
-// hold whole numbers, exactly.
+// The RCQ rule, and the input of every IB form. Words hold whole numbers, exactly.
 
 #undef KNOWN_MAGNITUDE
 #define KNOWN_MAGNITUDE 127.0f
@@ -8,6 +7,7 @@ typedef struct Rule {
     global const ushort *table; // 64 halves
     word limit;                 // the largest posterior + 1/2
     bool narrow;
+    bool padded; // some lanes read a word of infinity
 } Rule;
 
 // `layer` is a Layer's weight. In a layer of tabled addresses each check has its own class.
@@ -18,10 +18,10 @@ typedef struct Rule {
 #define make_rule(layer, offset, gains)                                         \
     ib_rule(TABLE(ushort, ib_tables) + (iteration - 1) * SHAPE(ib_stride) +     \
                 (SHAPE(ib_nodes) ? TABLE(uint, ib_nodes)[CLASS_OF(layer)] : 0), \
-            SHAPE(ib_top))
+            SHAPE(ib_top), SHAPE(first_column) > 0)
 
-INLINE Rule ib_rule(global const ushort *table, uint top) {
-    const Rule rule = {table, word_of(top + 0.5f), top < 127};
+INLINE Rule ib_rule(global const ushort *table, uint top, bool padded) {
+    const Rule rule = {table, word_of(top + 0.5f), top < 127, padded};
     return rule;
 }
 
@@ -55,7 +55,8 @@ INLINE word added_part(Rule rule, word value, word message) {
 }
 
 INLINE word add_message(Rule rule, word value, word message) {
-    return word_add(word_add(saturate_moved(value, rule.limit), message), way_back(value));
+    return word_add(word_add(saturate_moved(value, rule.limit), message),
+                    rule.padded ? way_back(value) : word_of(-0.5f));
 }
 
 INLINE word change_message(Rule rule, word posterior, word value, word before, word after) {
@@ -66,16 +67,47 @@ INLINE word change_message(Rule rule, word posterior, word value, word before, w
     return saturate(word_add(posterior, saturate(change, byte_limit)), byte_limit);
 }
 
-// Quantises and reconstructs.
-INLINE word less_offset(Rule rule, word message) {
+// Quantises and reconstructs a magnitude of at most 63. The result has the sign of `signs`.
+INLINE word reply(Rule rule, word size, word signs) {
 #if WORD_BITS == 16
-    const word levels = word_add(message & ~SIGNS, word_of(1024.0f)); // in the low bits
-    return rule.table[levels & 63] | (uint)rule.table[levels >> 16 & 63] << 16 |
-           word_signs(message);
+    const word levels = word_add(size, word_of(1024.0f)); // in the low bits
+    return rule.table[levels & 63] | (uint)rule.table[levels >> 16 & 63] << 16 | signs;
 #else
-    const uint level = fmin(fabs(message), 63);
-    return copysign(vload_half(level, (global const half *)rule.table), message);
+    return copysign(vload_half((uint)fmin(size, 63), (global const half *)rule.table), signs);
 #endif
+}
+
+#define magnitude_of(x) word_xor(x, word_signs(x))
+
+// 1 where |value| is above `least`, and 0 where it is equal.
+INLINE word is_above(word value, word least) {
+#if NVIDIA >= 86 && WORD_BITS == 16
+    word result;
+    __asm__("{ .reg .b32 size; abs.f16x2 size, %1; sub.sat.f16x2 %0, size, %2; }"
+            : "=r"(result)
+            : "r"(value), "r"(least));
+    return result;
+#else
+    return min_xorsign(word_subtract(magnitude_of(value), least), WORD_ONE);
+#endif
+}
+
+// As in min_sum.cl, but only the two least magnitudes pass through the table. A leaf gets nothing.
+INLINE word check_node(Rule rule, int degree, const word *in, word root, word *out) {
+    word least = root, second = word_of(63.0f);
+    FOR_UP(j, 0, degree) {
+        second = min_xorsign(second, max_or_nan(least, in[j]));
+        least = min_xorsign(least, in[j]);
+    }
+    const word size = magnitude_of(least), signs = word_signs(least);
+    const word to_least = reply(rule, magnitude_of(second), signs);
+    const word step = word_subtract(reply(rule, size, signs), to_least);
+    FOR_UP(j, 0, degree) {
+        out[j] = word_xor(word_fma(is_above(in[j], size), step, to_least), word_signs(in[j]));
+        if (!FLOODING)
+            out[j] = added_part(rule, in[j], out[j]);
+    }
+    return 0;
 }
 
 INLINE float channel_value(global const half *values, float scaled) {

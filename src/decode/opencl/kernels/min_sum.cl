@@ -1,6 +1,5 @@
 // The min-sum rule. Messages are kept unweighted: the weight rides on the two additions.
 
-#if !IB // ib_rule.cl has its own
 typedef struct Rule {
     word weight, offset;
     bool has_offset;
@@ -24,7 +23,6 @@ INLINE word less_offset(Rule rule, word message) {
     const word cut = word_xor(min_xorsign(message, rule.offset), word_signs(rule.offset));
     return rule.has_offset ? word_subtract(message, cut) : message;
 }
-#endif
 
 // Fills `out` with the message to each of `degree` edges, and returns the one to the leaf. `root`
 // is the leaf's value or the cap; as one more input, it bounds every message at no cost.
@@ -39,9 +37,5 @@ INLINE word check_node(Rule rule, int degree, const word *in, word root, word *o
     }
     FOR_UP (j, 0, degree)
         out[j] = less_offset(rule, out[j]);
-#if IB && !FLOODING
-    FOR_UP (j, 0, degree)
-        out[j] = added_part(rule, in[j], out[j]);
-#endif
     return less_offset(rule, later);
 }
