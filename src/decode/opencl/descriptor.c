@@ -10,7 +10,8 @@
 // Whether item i simply lies at position `*first` + i.
 static bool is_window(const PlanMap *map, uint32_t *first) {
     int32_t length = 0;
-    for (const PlanRun *run = map->runs; run < map->runs + map->run_count; run++) {
+    for (int32_t i = 0; i < map->run_count; i++) {
+        const PlanRun *run = &map->runs[i];
         if (run->stride != 1 || run->index != length || run->first != map->runs[0].first + length)
             return false;
         length += run->length;
