@@ -28,10 +28,9 @@ static inline float pt_int8_steps(const Plan *plan) {
 static inline int8_t pt_int8_rule(const Plan *plan, const PlanRow *row, int minimum) {
     const float offset = plan->textbook ? 0 : row->offset * pt_int8_steps(plan);
     const int weighted = plan->textbook ? minimum : PT_MIN(minimum, PT_INT8_KNEE);
-    const float message =
-        row->weight * (float)weighted + (float)(minimum - weighted) - offset + 0.5F;
-    const float capped = PT_MIN(message, (float)minimum);
-    return (int8_t)PT_MAX(capped, 0);
+    const float message = row->weight * (float)weighted - offset + 0.5F;
+    const float capped = PT_MIN(message, (float)weighted);
+    return (int8_t)((int)PT_MAX(capped, 0) + minimum - weighted);
 }
 
 // Sum-product and textbook float min-sum work in the caller's units.

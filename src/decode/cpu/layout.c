@@ -3,7 +3,7 @@
 #include "decode/cpu/kernels.h"
 #include "decode/gain.h"
 
-enum { SCRATCH_VECTORS_AN_EDGE = 4, L2_BYTES = 900 << 10 };
+enum { SCRATCH_VECTORS_AN_EDGE = 4, L1_BYTES = 32 << 10, L2_BYTES = 900 << 10 };
 
 static bool starts_rule(const Plan *plan, int32_t r) {
     return r == 0 || plan->rows[r].weight != plan->rows[r - 1].weight ||
@@ -58,14 +58,19 @@ static Layout sized_layout(const Plan *plan, Isa isa, int32_t frames) {
 }
 
 // A model of the time of a frame, in vectors an edge. A row costs a little besides its vectors; a
-// group that outgrows the L2 cache is slower; and with early stop a group waits for its last frame.
+// group that outgrows a cache is slower; and with early stop a group waits for its last frame.
 static double frame_cost(const Layout *layout) {
     const Plan *plan = layout->plan;
     const double buffers = plan->edge_count + 3.0 * plan->columns;
     const double bytes = buffers * layout->vectors * layout->kernels->vector_bytes;
-    const double waiting = plan->settings.early_stop ? 0.08 : 0.01;
-    return (layout->vectors + (layout->wraps ? 0.8 : 0.1)) / layout->frames *
-           (bytes > L2_BYTES ? 1.5 : 1) * (1 + waiting * __builtin_ctz(layout->frames));
+    const double rings = 2.2 * plan->stored_columns * layout->buffer_bytes;
+    const double misses = bytes > L2_BYTES       ? 1.5
+                          : 2 * bytes > L2_BYTES ? 1.2
+                          : rings > L1_BYTES     ? 1.1
+                                                 : 1;
+    const double waiting = plan->settings.early_stop ? 0.08 : 0.015;
+    return (layout->vectors + (layout->wraps ? 0.6 : 0.1)) / layout->frames * misses *
+           (1 + (layout->frames > 1 ? 0.04 : 0) + waiting * __builtin_ctz(layout->frames));
 }
 
 int32_t pt_best_group(const Plan *plan, Isa isa) {

@@ -47,7 +47,9 @@ typedef struct Merge {
 struct Segment {
 
     int32_t first_row, rows;
-    uint32_t addresses; // index of each row's [edge] writes, then [vector][edge] reads
+    // Index of each row's [edge] writes, then [vector][edge] reads, less the vector's place in a
+    // ring.
+    uint32_t addresses;
     int32_t first_merge, merges;
 };
 

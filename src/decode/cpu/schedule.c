@@ -140,6 +140,8 @@ static void schedule_edge(Scheduler *s, int32_t r, int32_t e, Offset *writes) {
     }
     writes[e] = written.at;
     write_reads(s, column->read, written.turn, writes + row->degree + e, row->degree);
+    for (int32_t v = 1; v < s->layout->vectors; v++)
+        writes[(size_t)(v + 1) * row->degree + e] -= (Offset)(v * s->layout->kernels->vector_bytes);
     if (edge->gap_lane >= 0) {
         const Offset lane = turn_by(s, turn_by(s, 0, edge->gap_lane), edge->shift);
         s->layout->gap.read = (Ring){column->read.at, place_in(s, column->read, lane)};

@@ -31,7 +31,7 @@ INLINE Bytes saturate(Bytes x, int32_t top) {
 // A layer whose posteriors have fewer than 8 bits.
 INLINE void update_narrow(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
     const int32_t top = sweep->layout->plan->ib->top;
-    Bytes *values = (Bytes *)(checks->memory + sweep->layout->scratch);
+    Bytes *values = (Bytes *)(sweep->memory + sweep->layout->scratch);
     Minima minima = start_minima(checks);
     for (int32_t e = 0; e < degree; e++) {
         values[e] = saturate(read_value(checks, e), top);

@@ -65,17 +65,21 @@ INLINE Bytes message_for(Bytes value, const Replies *replies) {
         value);
 }
 
+// The message to keep. What saturation cut off was never added, and must not be taken away later.
+INLINE Bytes added(Bytes posterior, Bytes value) {
+    return (Bytes)((UnsignedBytes)posterior - (UnsignedBytes)value);
+}
+
 INLINE void reply(const Checks *checks, int32_t edge, Bytes value, const Replies *replies) {
     const Bytes message = message_for(value, replies);
     const Bytes posterior = add_saturated(value, message);
-    // What saturation cut off was never added, and must not be taken away next time.
-    checks->messages[edge] = (Bytes)((UnsignedBytes)posterior - (UnsignedBytes)value);
+    checks->messages[edge] = added(posterior, value);
     write_posterior(checks, edge, posterior);
 }
 
-// Any degree, with the values in memory.
-INLINE void update_in_memory(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
-    Bytes *values = (Bytes *)(checks->memory + sweep->layout->scratch);
+// The plain form, for any table, which can also take off each frame's own textbook offset.
+INLINE void update_plainly(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
+    Bytes *values = (Bytes *)(sweep->memory + sweep->layout->scratch);
     Minima minima = start_minima(checks);
 #pragma GCC unroll 4
     for (int32_t e = 0; e < degree; e++) {
@@ -90,8 +94,8 @@ INLINE void update_in_memory(Checks *checks, int32_t degree, const Sweep *sweep,
         reply(checks, e, values[e], &replies);
 }
 
-static void update_any_degree(const Sweep *sweep, const Segment *segment) {
-    update_rows(sweep, segment, update_in_memory);
+static void update_plain_rows(const Sweep *sweep, const Segment *segment) {
+    update_rows(sweep, segment, update_plainly);
 }
 
 #include "decode/cpu/template/int8_unrolled.h"
@@ -101,8 +105,13 @@ static void update_any_degree(const Sweep *sweep, const Segment *segment) {
 static RowUpdate *row_update(const Plan *plan) {
     if (plan->ib && plan->ib->top < INT8_MAX)
         return update_narrow_rows;
-    const bool lane_offsets = plan->textbook && plan->rows[0].offset > 0;
-    return lane_offsets ? update_any_degree : update_unrolled;
+
+#ifdef LOOKS_UP_SLOPES
+    if (plan->textbook || plan->ib)
+        return update_plain_rows;
+#endif
+    const bool lane_offsets = plan->row_count > 0 && plan->textbook && plan->rows[0].offset > 0;
+    return lane_offsets ? update_plain_rows : update_unrolled;
 }
 
 INLINE Items leaf_posterior(const Checks *checks, int32_t degree, const Sweep *sweep,

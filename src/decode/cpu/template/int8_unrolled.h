@@ -1,75 +1,48 @@
-// Min-sum on rows of a constant degree, whose values stay in registers. For int8.c.
+// The fast form of min-sum in bytes: rows of the usual degrees are unrolled, so that their values
+// stay in registers. For int8.c.
 #pragma once
 
-#ifndef UNROLLS_ROWS
-#define update_unrolled update_any_degree
-#else
-
-#define UNROLLED _Pragma("GCC unroll 32")
+#define UNROLLED _Pragma("GCC unroll 11")
 
 enum {
-    MAX_UNROLLED = 22,
-    MAX_TREE = 8,
-    // The registers that can hold values and their magnitudes.
-    REGISTERS = VECTOR_BYTES == 32 ? 10 : 24,
+    MAX_UNROLLED = 20,
+    MAX_SHORT = 8,
+    MAX_KEPT = VECTOR_BYTES == 32 ? 3 : 10, // the degree up to which magnitudes stay in registers
 };
 
-typedef struct Values {
-    Bytes values[MAX_UNROLLED], sizes[MAX_UNROLLED];
-    Bytes signs;
-    uint64_t pair; // of offsets
-} Values;
-
-INLINE void read_edge(Values *row, const Checks *checks, int32_t e) {
-    if (e % 2 == 0)
-        row->pair = load_pair(checks->reads, e);
-    row->values[e] = subtract_saturated(load_bytes(checks->memory + half_of(row->pair, e)),
-                                        checks->old_messages[e]);
-    row->sizes[e] = magnitude(row->values[e]);
-    row->signs ^= row->values[e];
-}
-
-// Edges are written from the last to the first.
-INLINE void write_edge(Values *row, Checks *checks, int32_t degree, int32_t e, Bytes message) {
-    if ((e % 2 == 1 || e == degree - 1) && degree <= HELD_WRITES) {
-        // Keeps the compiler from unpacking the pair into more registers than there are.
-        __asm__ volatile("" : "+r"(checks->held_writes[e / 2]));
-        row->pair = checks->held_writes[e / 2];
-    } else if (e % 2 == 1 || e == degree - 1) {
-        row->pair = load_pair(checks->writes, e & ~1);
-    }
-    const Bytes posterior = add_saturated(row->values[e], message);
-    checks->messages[e] = posterior - row->values[e];
-    store_bytes(checks->written + half_of(row->pair, e), posterior);
-}
-
-// Computes a magnitude again where that is cheaper than to spill it.
-INLINE Bytes size_again(Values *row, int32_t degree, int32_t e) {
-    if (degree - e <= REGISTERS - degree)
-        return row->sizes[e];
-#ifdef __AVX2__
-    __asm__("" : "+v"(row->values[e]));
+#ifdef LOOKS_UP_SLOPES
+_Static_assert(PT_INT8_KNEE == 31, "look_up_sloped has its knee there");
+#define look_up_rule look_up_sloped
+#else
+#define look_up_rule look_up
 #endif
-    return magnitude(row->values[e]);
+
+INLINE Bytes read_edge(const Checks *checks, uint64_t pair, int32_t e) {
+    return subtract_saturated(load_bytes(checks->written + half_of(pair, e)),
+                              checks->old_messages[e]);
 }
 
-// Takes the edges two at a time, which needs five operations instead of six.
-INLINE Minima read_minima(Values *row, const Checks *checks, int32_t degree) {
-    Minima minima = start_minima(checks);
-    row->signs = minima.signs;
-    UNROLLED for (int32_t e = 0; e < degree; e += 2) {
-        read_edge(row, checks, e);
-        Bytes low = row->sizes[e];
-        if (e + 1 < degree) {
-            read_edge(row, checks, e + 1);
-            minima.second = smaller(minima.second, larger(low, row->sizes[e + 1]));
-            low = smaller(low, row->sizes[e + 1]);
-        }
-        minima.second = smaller(minima.second, larger(minima.least, low));
-        minima.least = smaller(minima.least, low);
-    }
-    minima.signs = row->signs;
-    return minima;
+// The offsets of the writes of edges `e` and `e` + 1.
+INLINE uint64_t write_pair(Checks *checks, int32_t degree, int32_t e) {
+    if (!holds_writes(degree))
+        return load_pair(checks->writes, e);
+    // Keeps the compiler from unpacking the pair into more registers than there are.
+    __asm__ volatile("" : "+r"(checks->held_writes[e / 2]));
+    return checks->held_writes[e / 2];
+}
+
+INLINE void write_edge(const Checks *checks, uint64_t pair, int32_t e, Bytes value, Bytes message) {
+    const Bytes posterior = add_saturated(value, message);
+    checks->messages[e] = added(posterior, value);
+    store_bytes(checks->written + half_of(pair, e), posterior);
+}
+
+// Computes a magnitude again, which is cheaper than the spill that the compiler would choose.
+INLINE Bytes magnitude_again(Bytes *value) {
+#ifdef __AVX2__
+    __asm__("" : "+v"(*value));
+#endif
+    return magnitude(*value);
 }
 
 #ifdef LOOKS_UP_SIGNS
@@ -78,75 +51,152 @@ INLINE Bytes signed_message(const Checks *checks, Bytes minimum, Bytes signs, By
     return look_up_128(checks->table, -checks->table, xor3(minimum, signs, sign_in_bit_6(value)));
 }
 
-// Minima from the left meet minima from the right.
-INLINE void update_by_tree(Checks *checks, int32_t degree) {
-    Values row;
-    Bytes left[MAX_TREE + 1], right = {0};
-    left[0] = side_magnitude(checks->side);
-    row.signs = checks->side;
-    UNROLLED for (int32_t e = 0; e < degree; e++) {
-        read_edge(&row, checks, e);
-        left[e + 1] = smaller(left[e], row.sizes[e]);
-    }
-    const Bytes signs = sign_in_bit_6(row.signs);
-    UNROLLED for (int32_t e = degree - 1; e >= 0; e--) {
-        const Bytes others = e == degree - 1 ? left[e] : smaller(left[e], right);
-        write_edge(&row, checks, degree, e, signed_message(checks, others, signs, row.values[e]));
-        right = e == degree - 1 ? row.sizes[e] : smaller(right, row.sizes[e]);
-    }
-}
-
 // The smaller of a magnitude and the second minimum is one of the two minima, and the edge gets the
 // other one.
-INLINE void update_by_minima(Checks *checks, int32_t degree) {
-    Values row;
-    const Minima minima = read_minima(&row, checks, degree);
-    const Bytes swap = xor3(minima.least, minima.second, sign_in_bit_6(minima.signs));
-    UNROLLED for (int32_t e = degree - 1; e >= 0; e--) {
-        const Bytes own = smaller(size_again(&row, degree, e), minima.second);
-        write_edge(&row, checks, degree, e, signed_message(checks, own, swap, row.values[e]));
-    }
+typedef struct Answers {
+    Bytes second, swap;
+} Answers;
+
+INLINE Answers make_answers(const Checks *checks, Minima minima) {
+    (void)checks;
+    return (Answers){minima.second, xor3(minima.least, minima.second, sign_in_bit_6(minima.signs))};
 }
 
-INLINE void update_in_registers(Checks *checks, int32_t degree, const Sweep *sweep,
-                                const Rule *rule) {
-    (void)sweep, (void)rule;
-    if (degree <= MAX_TREE)
-        update_by_tree(checks, degree);
-    else
-        update_by_minima(checks, degree);
+INLINE Bytes answer(const Checks *checks, const Answers *answers, Bytes value, Bytes size) {
+    return signed_message(checks, smaller(size, answers->second), answers->swap, value);
 }
 #else
-INLINE void update_in_registers(Checks *checks, int32_t degree, const Sweep *sweep,
-                                const Rule *rule) {
-    (void)rule;
-    Values row;
-    const Replies replies =
-        make_replies(read_minima(&row, checks, degree), sweep, checks->table, false);
+typedef Replies Answers;
+
+INLINE Answers make_answers(const Checks *checks, Minima minima) {
+    return (Replies){minima.least,
+                     negate_where(look_up_rule(checks->table, minima.second), minima.signs),
+                     negate_where(look_up_rule(checks->table, minima.least), minima.signs)};
+}
+
+INLINE Bytes answer(const Checks *checks, const Answers *answers, Bytes value, Bytes size) {
+    (void)checks;
+    return negate_where(
+        choose_if_equal(size, answers->least, answers->to_least, answers->to_others), value);
+}
+#endif
+
+// Two edges together need five operations for the minima, not six. `count` is 1 for an odd last.
+INLINE void read_edges(const Checks *checks, Minima *minima, Bytes *values, int32_t e,
+                       int32_t count) {
+    const uint64_t pair = load_pair(checks->reads, e);
+    const Bytes first = read_edge(checks, pair, e);
+    Bytes low = magnitude(first);
+    values[e] = first;
+    minima->signs ^= first;
+    if (count > 1) {
+        const Bytes second = read_edge(checks, pair, e + 1);
+        values[e + 1] = second;
+        minima->signs ^= second;
+        minima->second = smaller(minima->second, larger(low, magnitude(second)));
+        low = smaller(low, magnitude(second));
+    }
+    minima->second = smaller(minima->second, larger(minima->least, low));
+    minima->least = smaller(minima->least, low);
+}
+
+// Answers two edges of one vector of checks, if there is one, and reads them in the next.
+INLINE void pass_edges(Checks *checks, const Answers *answers, const Checks *next, Minima *minima,
+                       Bytes *values, int32_t degree, int32_t e, int32_t count) {
+    if (checks) {
+        const uint64_t pair = write_pair(checks, degree, e);
+        UNROLLED for (int32_t i = 0; i < count; i++) {
+            Bytes value = values[e + i];
+            const Bytes size = degree > MAX_KEPT ? magnitude_again(&value) : magnitude(value);
+            write_edge(checks, pair, e + i, value, answer(checks, answers, value, size));
+        }
+    }
+    if (next)
+        read_edges(next, minima, values, e, count);
+}
+
+// Reading is bound by loads and answering by arithmetic, and a row is too long for the processor to
+// overlap the two by itself. So one vector is answered while the next is read.
+INLINE Minima pass_vector(Checks *checks, Minima minima, const Checks *next, Bytes *values,
+                          int32_t degree, bool unrolled) {
+    const Answers answers = checks ? make_answers(checks, minima) : (Answers){0};
+    if (next)
+        minima = start_minima(next);
+    if (unrolled) {
+        UNROLLED for (int32_t e = 0; e < degree - 1; e += 2)
+            pass_edges(checks, &answers, next, &minima, values, degree, e, 2);
+    } else {
+        for (int32_t i = 0; i < degree / 2; i++)
+            pass_edges(checks, &answers, next, &minima, values, degree, 2 * i, 2);
+    }
+    if (degree % 2)
+        pass_edges(checks, &answers, next, &minima, values, degree, degree & ~1, 1);
+    return minima;
+}
+
+INLINE void update_long_row(Cursor *cursor, Bytes *values, int32_t degree, bool unrolled) {
+    const uint8_t *const end = cursor->memory + cursor->ring_bytes;
+    Checks checks = start_row(cursor, degree), next = next_vector(checks, degree);
+    Minima minima = pass_vector(NULL, (Minima){0}, &checks, values, degree, unrolled);
+    for (; next.written < end; checks = next, next = next_vector(next, degree))
+        minima = pass_vector(&checks, minima, &next, values, degree, unrolled);
+    pass_vector(&checks, minima, NULL, values, degree, unrolled);
+    finish_row(cursor, &next, degree);
+}
+
+#ifdef LOOKS_UP_SIGNS
+// Minima from the left meet minima from the right, which takes fewer operations but more registers.
+INLINE void update_short(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
+    (void)sweep, (void)rule;
+    Bytes values[MAX_SHORT], left[MAX_SHORT + 1], right = {0}, signs = checks->side;
+    uint64_t pair = 0;
+    left[0] = side_magnitude(checks->side);
+    UNROLLED for (int32_t e = 0; e < degree; e++) {
+        pair = e % 2 ? pair : load_pair(checks->reads, e);
+        values[e] = read_edge(checks, pair, e);
+        signs ^= values[e];
+        left[e + 1] = smaller(left[e], magnitude(values[e]));
+    }
+    signs = sign_in_bit_6(signs);
     UNROLLED for (int32_t e = degree - 1; e >= 0; e--) {
-        const Bytes size = choose_if_equal(size_again(&row, degree, e), replies.least,
-                                           replies.to_least, replies.to_others);
-        write_edge(&row, checks, degree, e, negate_where(size, row.values[e]));
+        const bool last = e == degree - 1;
+        pair = e % 2 || last ? write_pair(checks, degree, e & ~1) : pair;
+        const Bytes others = last ? left[e] : smaller(left[e], right);
+        write_edge(checks, pair, e, values[e], signed_message(checks, others, signs, values[e]));
+        right = last ? magnitude(values[e]) : smaller(right, magnitude(values[e]));
     }
 }
 #endif
 
-#define DEGREE(degree)                                           \
-    case degree:                                                 \
-        update_row(&cursor, sweep, degree, update_in_registers); \
+INLINE void update_unrolled_row(Cursor *cursor, const Sweep *sweep, int32_t degree) {
+    Bytes values[MAX_UNROLLED];
+    (void)sweep;
+#ifdef LOOKS_UP_SIGNS
+    if (degree <= MAX_SHORT) {
+        update_row(cursor, sweep, degree, update_short);
+        return;
+    }
+#endif
+    update_long_row(cursor, values, degree, true);
+}
+
+#define DEGREE(degree)                               \
+    case degree:                                     \
+        update_unrolled_row(&cursor, sweep, degree); \
         break
 
 static void update_unrolled(const Sweep *sweep, const Segment *segment) {
+    Bytes *scratch = (Bytes *)(sweep->memory + sweep->layout->scratch);
     for (Cursor cursor = start_rows(sweep, segment); cursor.row < cursor.end;) {
         switch (cursor.row->degree) {
+#ifdef UNROLLS_ROWS
             // clang-format off
             DEGREE(2); DEGREE(3); DEGREE(4); DEGREE(5); DEGREE(6); DEGREE(7); DEGREE(8); DEGREE(9);
-            DEGREE(10); DEGREE(11); DEGREE(12); DEGREE(13); DEGREE(14); DEGREE(15); DEGREE(16);
-            DEGREE(18); DEGREE(19); DEGREE(20); DEGREE(22);
+            DEGREE(10); DEGREE(11); DEGREE(14); DEGREE(15); DEGREE(18); DEGREE(19); DEGREE(20);
             // clang-format on
+#endif
         default:
-            update_row(&cursor, sweep, cursor.row->degree, update_in_memory);
+            update_long_row(&cursor, scratch, cursor.row->degree, false);
         }
     }
 }
-#endif

@@ -19,12 +19,12 @@ enum { HELD_WRITES = 8 };
 
 // The arrays of one vector of one row.
 typedef struct Checks {
-    uint8_t *memory;
-    uint8_t *written; // `memory`, moved on to this vector of a ring
+    uint8_t *written; // what the offsets count from; it moves on with each vector
     const Offset *reads, *writes;
     uint64_t held_writes[HELD_WRITES / 2];
     const Bytes *old_messages;
     Bytes *messages;
+    size_t side_at;
     Bytes side;
     Table table; // of the row's rule
 } Checks;
@@ -41,7 +41,7 @@ INLINE Offset half_of(uint64_t pair, int32_t edge) {
 }
 
 INLINE Bytes read_posterior(const Checks *checks, int32_t edge) {
-    return load_bytes(checks->memory + checks->reads[edge]);
+    return load_bytes(checks->written + checks->reads[edge]);
 }
 
 INLINE void write_posterior(const Checks *checks, int32_t edge, Bytes posterior) {
@@ -84,41 +84,66 @@ INLINE Cursor start_rows(const Sweep *sweep, const Segment *segment) {
                     .wraps = layout->wraps};
 }
 
-// The loop over a row's vectors, into which a rule and perhaps a constant degree are inlined.
-INLINE void update_row(Cursor *cursor, const Sweep *sweep, int32_t degree, CheckUpdate *update) {
-    const Rule *rule = cursor->rules + cursor->row->rule;
-    const size_t side = cursor->row->side;
-    const ptrdiff_t to_old = cursor->zeros ? cursor->zeros - cursor->messages : 0;
-    const bool held = __builtin_constant_p(degree) && degree <= HELD_WRITES;
-    Checks checks = {.memory = cursor->memory,
-                     .written = cursor->memory,
+INLINE bool holds_writes(int32_t degree) {
+    return __builtin_constant_p(degree) && degree <= HELD_WRITES;
+}
+
+// The first vector of the cursor's row.
+INLINE Checks start_row(const Cursor *cursor, int32_t degree) {
+    Checks checks = {.written = cursor->memory,
                      .writes = cursor->addresses,
                      .reads = cursor->addresses + degree,
                      .messages = (Bytes *)cursor->messages,
-                     .table = load_table(rule->table)};
+                     .old_messages =
+                         (const Bytes *)(cursor->zeros ? cursor->zeros : cursor->messages),
+                     .side_at = cursor->row->side,
+                     .table = load_table(cursor->rules[cursor->row->rule].table)};
+    checks.side = load_bytes(checks.written + checks.side_at);
 #pragma GCC unroll 4
-    for (int32_t e = 0; held && e < degree; e += 2)
-        checks.held_writes[e / 2] = load_pair(checks.writes, e);
-    const uint8_t *const end = cursor->memory + cursor->ring_bytes;
-    do {
-        checks.side = load_bytes(checks.written + side);
-        checks.old_messages = (const Bytes *)((uint8_t *)checks.messages + to_old);
-        update(&checks, degree, sweep, rule);
-        checks.reads += degree;
-        checks.messages += degree;
-        checks.written += VECTOR_BYTES;
-        __asm__("" : "+r"(checks.written)); // or the compiler spends registers on counting
-    } while (checks.written < end);
+    for (int32_t e = 0; e < HELD_WRITES; e += 2)
+        if (holds_writes(degree) && e < degree)
+            checks.held_writes[e / 2] = load_pair(checks.writes, e);
+    return checks;
+}
+
+// After a row's last vector, this is past the end, and its side means nothing.
+INLINE Checks next_vector(Checks checks, int32_t degree) {
+    checks.reads += degree;
+    checks.messages += degree;
+    checks.old_messages += degree;
+    checks.written += VECTOR_BYTES;
+    __asm__("" : "+r"(checks.written)); // or the compiler spends registers on counting
+    checks.side = load_bytes(checks.written + checks.side_at);
+    return checks;
+}
+
+INLINE void finish_row(Cursor *cursor, Checks *past_end, int32_t degree) {
     if (cursor->wraps) {
-#pragma GCC unroll 8
-        for (int32_t e = 0; e < degree; e++)
-            wrap_ring(cursor->memory +
-                          (held ? half_of(checks.held_writes[e / 2], e) : checks.writes[e]),
-                      cursor->ring_bytes);
+#pragma GCC unroll 4
+        for (int32_t e = 0; e < degree; e += 2) {
+            uint64_t pair = holds_writes(degree) ? past_end->held_writes[e / 2]
+                                                 : load_pair(past_end->writes, e);
+            __asm__ volatile("" : "+r"(pair)); // or the loop would keep it unpacked, in memory
+            wrap_ring(cursor->memory + half_of(pair, 0), cursor->ring_bytes);
+            if (e + 1 < degree)
+                wrap_ring(cursor->memory + half_of(pair, 1), cursor->ring_bytes);
+        }
     }
-    cursor->addresses = checks.reads;
-    cursor->messages = (uint8_t *)checks.messages;
+    cursor->addresses = past_end->reads;
+    cursor->messages = (uint8_t *)past_end->messages;
     cursor->row++;
+}
+
+// The loop over a row's vectors, into which a rule is inlined.
+INLINE void update_row(Cursor *cursor, const Sweep *sweep, int32_t degree, CheckUpdate *update) {
+    const Rule *rule = cursor->rules + cursor->row->rule;
+    const uint8_t *const end = cursor->memory + cursor->ring_bytes;
+    Checks checks = start_row(cursor, degree);
+    do {
+        update(&checks, degree, sweep, rule);
+        checks = next_vector(checks, degree);
+    } while (checks.written < end);
+    finish_row(cursor, &checks, degree);
 }
 
 INLINE void update_rows(const Sweep *sweep, const Segment *segment, CheckUpdate *update) {

@@ -43,7 +43,7 @@ INLINE Items apply_rule(const Rule *rule, Items minimum) {
 }
 
 INLINE void update_min_sum(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
-    Items *values = (Items *)(checks->memory + sweep->layout->scratch);
+    Items *values = (Items *)(sweep->memory + sweep->layout->scratch);
     Items second = ALL(PT_FLOAT_CAP), least = smaller_items(absolute((Items)checks->side), second);
     ItemBits signs = (ItemBits)checks->side;
     for (int32_t e = 0; e < degree; e++) {
@@ -105,7 +105,7 @@ INLINE Items size_of_joined(Items a, Items b) {
 INLINE void update_sum_product(Checks *checks, int32_t degree, const Sweep *sweep,
                                const Rule *rule) {
     (void)rule;
-    Items *values = (Items *)(checks->memory + sweep->layout->scratch);
+    Items *values = (Items *)(sweep->memory + sweep->layout->scratch);
     Items *tails = values + degree, *before = tails + degree, *after = before + degree;
     ItemBits signs = (ItemBits)checks->side;
     for (int32_t e = 0; e < degree; e++) {

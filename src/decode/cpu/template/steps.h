@@ -96,7 +96,7 @@ static uint64_t undecided(const Sweep *sweep, uint64_t failed) {
 static void leaf_posteriors(const Sweep *sweep, const LayoutRow *row) {
     const Layout *layout = sweep->layout;
     uint8_t *memory = sweep->memory, *ring = memory + layout->spare_ring;
-    Checks checks = {.memory = memory, .reads = layout->home_reads + row->reads};
+    Checks checks = {.written = memory, .reads = layout->home_reads + row->reads};
     checks.old_messages = (const Bytes *)(memory + (row->messages ? row->messages : layout->zeros));
     for (Offset i = 0; i < layout->ring_bytes; i += VECTOR_BYTES) {
         checks.side = load_bytes(memory + row->side + i);

@@ -47,6 +47,20 @@ INLINE Bytes look_up(Table table, Bytes index) {
     return entry;
 }
 
+// A cheaper look-up for a table that rises by 1 from each entry past 31 to the next. All that
+// depends only on the table moves out of the caller's loop.
+#define LOOKS_UP_SLOPES
+
+INLINE Bytes look_up_sloped(Table table, Bytes index) {
+    const Bytes ramp = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const Bytes low = ramp - table.quarters[0];
+    const Bytes high = (ramp + 16 - (table.quarters[0] ^ table.quarters[1])) ^ low;
+    const Bytes below_knee = smaller(index, (Bytes){0} + 31);
+    return index - ((Bytes)_mm256_shuffle_epi8((Register)low, (Register)below_knee) ^
+                    (Bytes)_mm256_shuffle_epi8((Register)high, (Register)(below_knee - 16)));
+}
+
 INLINE Bytes zip_low(Bytes a, Bytes b) {
     return (Bytes)_mm256_permute2x128_si256(_mm256_unpacklo_epi8((Register)a, (Register)b),
                                             _mm256_unpackhi_epi8((Register)a, (Register)b), 0x20);
