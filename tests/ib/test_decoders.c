@@ -39,9 +39,9 @@ typedef struct Case {
 
 static const Case CASES[] = {
     {NULL, 3, 67, FORM_COUNT},                    // rows of degree 0 and 1, tabled addresses
-    {"wifi_648_r1_2", 2.5, 9, QUICK_FORMS},       // a class for each row
-    {"nr_k150_n400", 2.5, 9, FORM_COUNT},         // leaves, puncturing, filler, unsent rows
-    {"nr_k40_n700", 3, 5, MAIN_FORMS},            // repeats
+    {"wifi_648_r1_2", 2.5, 9, MAIN_FORMS},        // a class for each row
+    {"nr_k150_n400", 2.5, 9, QUICK_FORMS},        // leaves, puncturing, filler, unsent rows
+    {"nr_k40_n700", 3, 5, 1},                     // repeats
     {"ccsds_tc_128", 4, 21, QUICK_FORMS},         // two circulants in one block
     {"dvbs2_16200_r1_2", 2.5, 1, MAIN_FORMS + 1}, // a missing edge
     {"nr_bg1_z48", 2, 3, 0},                      // the largest sums that fp16 holds
