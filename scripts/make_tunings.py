@@ -75,6 +75,8 @@ def initializer(path: Path, pattern: str) -> str:
     tuning = json.loads(path.read_text())
     rows, count = tuning["block_rows"], len(tuning["weights"])
     fields = [f'.code = "{pattern}", .block_rows = {rows}, .count = {count}']
+    if "skew" in tuning:
+        fields[0] += f", .skew = {tuning['skew']}"
     for key, macro in MACROS.items():
         if key in tuning:
             fields.append(f".{key} = {macro}({','.join(f'{value:g}' for value in tuning[key])})")

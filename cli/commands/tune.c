@@ -15,7 +15,7 @@ static const Option tune_options[] = {
     OPTION_CHOICE("--offsets", "auto|on|off", &given.offsets,
                   "default auto: on for the CPU, off for OpenCL, where they cost time"),
     OPTION_FLAG("--from-scratch", &given.from_scratch,
-                "start from the rule of thumb, not from the shipped tuning"),
+                "start from plain weights, not from the shipped tuning"),
     {0},
 };
 

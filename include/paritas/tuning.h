@@ -29,7 +29,7 @@ typedef struct ParitasTuneSettings {
     int steps;
     uint64_t seed;              // default 1
     ParitasTuneOffsets offsets; // default auto
-    bool from_scratch; // start from the rule of thumb, not the best tuning known; default false
+    bool from_scratch; // start from plain weights, not the best tuning known; default false
     // Called from the calling thread after each step. Returning false ends the search with what it
     // has found so far. Default NULL.
     bool (*progress)(void *context, const ParitasTuneProgress *progress);

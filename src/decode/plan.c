@@ -94,14 +94,16 @@ void pt_plan_fill_rows(Plan *plan) {
             PlanEdge *next = &plan->edges[plan->edge_count++];
             const bool repeats = row->degree++ > 0 && next[-1].column == edge.column;
             *next = (PlanEdge){edge.column, edge.shift, repeats ? next[-1].repeat + 1 : 0,
-                               e == graph->gap_edge ? graph->gap_lane : -1};
+                               e == graph->gap_edge ? graph->gap_lane : -1, 1};
         }
         plan->max_degree = PT_MAX(plan->max_degree, row->degree);
     }
+    pt_skew_edges(plan);
 }
 
 static void use_textbook_rule(Plan *plan) {
     const double scale = plan->settings.scale, offset = plan->settings.offset;
+    plan->skew = 0;
     for (int32_t r = 0; r < plan->row_count; r++) {
         plan->rows[r].weight = isnan(scale) ? 1 : (float)scale;
         plan->rows[r].offset = isnan(offset) ? 0 : (float)offset;

@@ -25,6 +25,7 @@ typedef struct PlanEdge {
     int32_t shift;
     int32_t repeat;   // how many earlier edges of the row have this column
     int32_t gap_lane; // the row's lane that lacks this edge, or -1
+    float share;      // min-sum's message is multiplied by this, except in int8; about 1
 } PlanEdge;
 
 typedef struct PlanRow {
@@ -62,6 +63,7 @@ typedef struct Plan {
     // Textbook min-sum: offsets are in the caller's LLR units. Otherwise they are in the units
     // that the frame's gain leads to (gain.h).
     bool textbook;
+    float skew;       // how steeply an edge's share falls with the degree of its column (tuning.h)
     const IbPlan *ib; // NULL unless the algorithm is IB
 
     int32_t z;

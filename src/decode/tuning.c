@@ -8,6 +8,8 @@
 #include "base/numbers.h"
 #include "decode/plan_map.h"
 
+enum { MAX_SKEWED_COLUMNS = 256 };
+
 typedef struct RankedRow {
     int32_t rank, block_row;
 } RankedRow;
@@ -120,16 +122,42 @@ ParitasStatus pt_tune_rows(Plan *plan, ParitasError *error) {
     else
         PT_TRY(guess_order(plan, error));
 
-    if (!tuning || !tuning->weights)
+    if (!tuning)
         return guess_weights(plan, error);
+    plan->skew = tuning->skew;
     for (PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++)
         take_weight(tuning, pt_tuning_index(tuning, &plan->code->graph, row->block_row), row);
     return PARITAS_OK;
 }
 
-void pt_tune_nr_rows(int base_graph, int32_t row_count, Arithmetic arithmetic, PlanRow *rows) {
+float pt_tune_nr_rows(int base_graph, int32_t row_count, Arithmetic arithmetic, PlanRow *rows) {
     const ParitasTuning *tuning = pt_builtin_nr_tuning(base_graph, row_count, arithmetic);
     take_order(tuning, row_count, rows);
     for (int32_t r = 0; r < row_count; r++)
         take_weight(tuning, rows[r].block_row, &rows[r]);
+    return tuning->skew;
+}
+
+bool pt_can_skew(const Plan *plan) {
+    return plan->arithmetic != PT_INT8 && plan->z > 1 && plan->stored_columns <= MAX_SKEWED_COLUMNS;
+}
+
+// A row's shares average 1, so a back end that has one weight a row can pass them over.
+void pt_skew_edges(Plan *plan) {
+    if (plan->skew == 0 || !pt_can_skew(plan))
+        return;
+    float powers[MAX_SKEWED_COLUMNS] = {0};
+    for (int32_t e = 0; e < plan->edge_count; e++)
+        powers[plan->edges[e].column]++;
+    for (int32_t c = 0; c < plan->stored_columns; c++)
+        powers[c] = powf(fmaxf(powers[c], 1), -plan->skew);
+    for (const PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++) {
+        PlanEdge *edges = plan->edges + row->first_edge;
+        float sum = 0;
+        for (int32_t e = 0; e < row->degree; e++)
+            sum += powers[edges[e].column];
+        for (int32_t e = 0; e < row->degree; e++)
+            edges[e].share =
+                PT_MIN(powers[edges[e].column] * (float)row->degree / sum, 1 / row->weight);
+    }
 }

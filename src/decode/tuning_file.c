@@ -28,6 +28,7 @@ ParitasStatus pt_tuning_copy(const ParitasTuning *source, ParitasTuning **copy,
     bool complete = true;
     t->block_rows = source->block_rows;
     t->count = source->count;
+    t->skew = source->skew;
     t->code = copied(&t->arena, source->code, strlen(source->code) + 1, &complete);
     t->order = copied(&t->arena, source->order, rows * sizeof *t->order, &complete);
     t->degrees = copied(&t->arena, source->degrees, count * sizeof *t->degrees, &complete);
@@ -122,14 +123,18 @@ static ParitasStatus read_tuning(Reader *reader, json_t *root, ParitasTuning **t
     ParitasTuning t = {.code = "a code"};
     json_int_t rows = 0;
     json_t *order = NULL, *degrees = NULL, *weights = NULL, *offsets = NULL, *other = NULL;
+    double skew = 0;
     json_error_t cause;
-    PT_REQUIRE(json_unpack_ex(root, &cause, JSON_STRICT, "{so so s?o s?s sI s?o s?o so s?o}",
+    PT_REQUIRE(json_unpack_ex(root, &cause, JSON_STRICT, "{so so s?o s?s sI s?o s?o so s?o s?F}",
                               "format", &other, "version", &other, "comment", &other, "code",
                               &t.code, "block_rows", &rows, "order", &order, "degrees", &degrees,
-                              "weights", &weights, "offsets", &offsets) == 0,
+                              "weights", &weights, "offsets", &offsets, "skew", &skew) == 0,
                reader->error, "%s: %s", reader->path, cause.text);
     PT_REQUIRE(rows >= 1 && rows <= INT32_MAX, reader->error,
                "%s: \"block_rows\" must be from 1 to %d", reader->path, INT32_MAX);
+    PT_REQUIRE(skew >= 0 && skew <= 1, reader->error, "%s: \"skew\" must be from 0 to 1",
+               reader->path);
+    t.skew = (float)skew;
     t.count = t.block_rows = (int32_t)rows;
     if (order)
         PT_TRY(read_order(reader, order, &t));
@@ -154,37 +159,39 @@ ParitasStatus paritas_tuning_load(const char *path, ParitasTuning **tuning, Pari
     return status;
 }
 
-// Writes whichever array is not NULL, on one line.
-static bool write_list(FILE *stream, const char *key, const int32_t *integers, const float *reals,
-                       int32_t count) {
-    if (!integers && !reals)
-        return true;
+// Whichever array is not NULL. NULL if memory runs out.
+static json_t *make_list(const int32_t *integers, const float *reals, int32_t count) {
     json_t *list = json_array();
-    bool complete = true;
     for (int32_t i = 0; i < count; i++)
-        complete &= json_array_append_new(list, integers ? json_integer(integers[i])
-                                                         : json_real(reals[i])) == 0;
+        if (json_array_append_new(list,
+                                  integers ? json_integer(integers[i]) : json_real(reals[i]))) {
+            json_decref(list);
+            return NULL;
+        }
+    return list;
+}
+
+// One line for each key, so that the file is easy to edit. Releases the value.
+static bool write_key(FILE *stream, const char *key, json_t *value) {
+    if (!value)
+        return false;
     fprintf(stream, ",\n  \"%s\": ", key);
-    json_dumpf(list, stream, JSON_REAL_PRECISION(6));
-    json_decref(list);
-    return complete;
+    json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    json_decref(value);
+    return true;
 }
 
 ParitasStatus paritas_tuning_write(const ParitasTuning *tuning, FILE *stream, ParitasError *error) {
     PT_REQUIRE(tuning && stream, error, "the tuning and the stream must not be NULL");
-    fprintf(stream, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n", FORMAT.name, FORMAT.version);
-    json_t *code = json_string(tuning->code); // NULL for a path that is not UTF-8
-    if (code) {
-        fputs("  \"code\": ", stream);
-        json_dumpf(code, stream, JSON_ENCODE_ANY);
-        fputs(",\n", stream);
-        json_decref(code);
-    }
-    fprintf(stream, "  \"block_rows\": %d", tuning->block_rows);
-    if (!write_list(stream, "order", tuning->order, NULL, tuning->block_rows) ||
-        !write_list(stream, "degrees", tuning->degrees, NULL, tuning->count) ||
-        !write_list(stream, "weights", NULL, tuning->weights, tuning->count) ||
-        !write_list(stream, "offsets", NULL, tuning->offsets, tuning->count))
+    const ParitasTuning *t = tuning;
+    fprintf(stream, "{\n  \"format\": \"%s\",\n  \"version\": %d", FORMAT.name, FORMAT.version);
+    write_key(stream, "code", json_string(t->code)); // left out if it is a path that is not UTF-8
+    if (!write_key(stream, "block_rows", json_integer(t->block_rows)) ||
+        (t->order && !write_key(stream, "order", make_list(t->order, NULL, t->block_rows))) ||
+        (t->degrees && !write_key(stream, "degrees", make_list(t->degrees, NULL, t->count))) ||
+        !write_key(stream, "weights", make_list(NULL, t->weights, t->count)) ||
+        (t->offsets && !write_key(stream, "offsets", make_list(NULL, t->offsets, t->count))) ||
+        (t->skew > 0 && !write_key(stream, "skew", json_real(t->skew))))
         return PT_OUT_OF_MEMORY(error);
     fputs("\n}\n", stream);
     if (ferror(stream))

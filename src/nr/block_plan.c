@@ -44,7 +44,7 @@ void pt_block_plan_init(BlockPlan *made, const BlockShape *shape, Arithmetic ari
     pt_nr_fill_graph(&made->graph, shape->base_graph, z, shape->rows);
     made->code = (ParitasCode){.graph = made->graph.graph};
     memset(made->rows, 0, sizeof made->rows);
-    pt_tune_nr_rows(shape->base_graph, shape->rows, arithmetic, plan->rows);
+    plan->skew = pt_tune_nr_rows(shape->base_graph, shape->rows, arithmetic, plan->rows);
     pt_plan_fill_rows(plan);
 }
 

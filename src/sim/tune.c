@@ -23,7 +23,7 @@ typedef struct Search {
     ParitasTuneSettings settings;
     double started;
     Plan plan; // with the tuning that the search starts from
-    bool offsets;
+    Freedom freedom;
     ParitasTuning best;
     Duels duels;
 } Search;
@@ -66,7 +66,8 @@ static ParitasStatus tuning_from_plan(Search *search, ParitasError *error) {
     }
     best->order = plan->z > 1 ? order : NULL;
     best->weights = values;
-    best->offsets = search->offsets ? values + best->count : NULL;
+    best->skew = search->freedom.skew ? plan->skew : 0;
+    best->offsets = search->freedom.offsets ? values + best->count : NULL;
     return PARITAS_OK;
 }
 
@@ -123,7 +124,7 @@ static ParitasStatus improve_weights(Search *search, ParitasError *error) {
     const ParitasTuneSettings *settings = &search->settings;
     WeightSearch weights;
     PT_TRY(pt_weights_init(&weights, &search->arena, &search->best, &search->code->graph,
-                           search->offsets, settings->seed + 1, error));
+                           search->freedom, settings->seed + 1, error));
     const double start = pt_seconds(),
                  seconds = fmax(search->started + settings->seconds - start, 1e-9);
     ParitasTuneProgress progress = {0};
@@ -134,12 +135,7 @@ static ParitasStatus improve_weights(Search *search, ParitasError *error) {
         if (!report(search, fmin(done, 1), &progress))
             break;
     }
-    float *values = NULL;
-    PT_ALLOC(&search->arena, values, 2 * search->best.count, error);
-    pt_weights_result(&weights, values);
-    ParitasTuning challenger = search->best;
-    challenger.weights = values;
-    challenger.offsets = search->offsets ? values + challenger.count : NULL;
+    const ParitasTuning challenger = pt_weights_result(&weights);
     return challenge(search, &challenger, error);
 }
 
@@ -150,9 +146,9 @@ static ParitasStatus choose_offsets(Search *search, const ParitasDecoderSettings
         PT_TRY(pt_choose_device(search->code, wanted, true, &device, error));
     *fp16 = (device || wanted->opencl_device) && wanted->precision == PARITAS_PRECISION_FAST;
     paritas_device_destroy(device);
-    search->offsets = search->settings.offsets == PARITAS_OFFSETS_AUTO
-                          ? !*fp16
-                          : search->settings.offsets == PARITAS_OFFSETS_ON;
+    search->freedom.offsets = search->settings.offsets == PARITAS_OFFSETS_AUTO
+                                  ? !*fp16
+                                  : search->settings.offsets == PARITAS_OFFSETS_ON;
     return PARITAS_OK;
 }
 
@@ -182,17 +178,32 @@ static ParitasStatus check_decoder(const ParitasCode *code, const ParitasDecoder
     return PARITAS_OK;
 }
 
+// A start that owes nothing to earlier searches, so that they can be repeated.
+static ParitasTuning plain_tuning(const Search *search) {
+    static const int32_t DEGREES[] = {4, 7, 8};
+    static const float WEIGHTS[] = {0.85F, 0.8F, 0.72F}, WEIGHT = 0.875F, OFFSET = 0.3F;
+    const bool offsets = search->freedom.offsets;
+    return (ParitasTuning){.block_rows = search->code->graph.rows,
+                           .count = offsets ? 1 : (int32_t)PT_COUNT(DEGREES),
+                           .degrees = DEGREES,
+                           .weights = offsets ? &WEIGHT : WEIGHTS,
+                           .offsets = offsets ? &OFFSET : NULL,
+                           .skew = offsets ? 0 : 0.2F};
+}
+
 static ParitasStatus run(Search *search, const ParitasDecoderSettings *wanted,
                          ParitasTuning **tuning, ParitasError *error) {
     bool fp16 = false;
     PT_TRY(choose_offsets(search, wanted, &fp16, error));
     ParitasDecoderSettings settings = trial_settings(wanted, fp16);
     PT_TRY(check_decoder(search->code, &settings, error));
-    const ParitasTuning rule_of_thumb = {.block_rows = search->code->graph.rows};
+    const ParitasTuning plain = plain_tuning(search);
     if (search->settings.from_scratch && !settings.tuning)
-        settings.tuning = &rule_of_thumb;
-    PT_TRY(pt_plan_init(&search->plan, search->code, &settings, search->offsets ? PT_INT8 : PT_FP16,
-                        error));
+        settings.tuning = &plain;
+    const Arithmetic arithmetic = search->freedom.offsets ? PT_INT8 : PT_FP16;
+    PT_TRY(pt_plan_init(&search->plan, search->code, &settings, arithmetic, error));
+    search->freedom.skew =
+        settings.precision == PARITAS_PRECISION_FLOAT32 && pt_can_skew(&search->plan);
     PT_TRY(tuning_from_plan(search, error));
     PT_TRY(pt_duels_init(&search->duels, search->code, &settings, search->settings.seed, error));
     PT_TRY(pt_duels_find_waterfall(&search->duels, &search->best, error));

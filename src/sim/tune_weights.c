@@ -7,6 +7,7 @@
 // A change has a part for all rows, one for each degree and one for each row: most of the gain
 // lies in the few shared directions, and this finds them first.
 static const float SHARED_CHANGE = 0.012F, DEGREE_CHANGE = 0.02F, ROW_CHANGE = 0.03F;
+static const float SKEW_CHANGE = 0.04F;
 // A higher offset with a higher weight leaves a typical message as it was. The loss hardly varies
 // along that valley, so changes follow it, in larger strides.
 static const float OFFSET_STRIDE = 2, TYPICAL_MINIMUM = 2;
@@ -27,7 +28,9 @@ static void draw_direction(WeightSearch *search, float *direction) {
 static void draw_change(WeightSearch *search, float *change) {
     const int32_t count = search->start.count;
     draw_direction(search, change);
-    if (!search->offsets)
+    if (search->freedom.skew)
+        change[search->length - 1] = SKEW_CHANGE * pt_tune_sign(&search->random);
+    if (!search->freedom.offsets)
         return;
     draw_direction(search, change + count);
     for (int32_t i = 0; i < count; i++) {
@@ -37,34 +40,38 @@ static void draw_change(WeightSearch *search, float *change) {
 }
 
 // `moved` may be the search's values.
-static void move(const WeightSearch *search, const float *change, float length, float *moved) {
-    const int32_t count = search->start.count;
-    for (int32_t i = 0; i < 2 * count; i++) {
-        const float value = search->values[i] + length * change[i];
-        moved[i] =
-            i < count ? fminf(fmaxf(value, LEAST_WEIGHT), 1) : fminf(fmaxf(value, 0), MOST_OFFSET);
+static void move(const WeightSearch *search, const float *change, float distance, float *moved) {
+    const size_t count = (size_t)search->start.count;
+    for (size_t i = 0; i < search->length; i++) {
+        const float least = i < count ? LEAST_WEIGHT : 0;
+        const float most = i >= count && i < 2 * count ? MOST_OFFSET : 1;
+        moved[i] = fminf(fmaxf(search->values[i] + distance * change[i], least), most);
     }
 }
 
+static ParitasTuning as_tuning(const WeightSearch *search, const float *values) {
+    ParitasTuning tuning = search->start;
+    tuning.weights = values;
+    tuning.offsets = search->freedom.offsets ? values + tuning.count : NULL;
+    tuning.skew = values[search->length - 1];
+    return tuning;
+}
+
 static void set_up_duels(WeightSearch *search, Duels *duels) {
-    const size_t count = (size_t)search->start.count;
     for (size_t d = 0; d < PT_DUELS; d++) {
-        float *change = search->changes + d * 2 * count;
+        float *change = search->changes + d * search->length;
         draw_change(search, change);
         for (size_t side = 0; side < 2; side++) {
-            float *candidate = search->candidates + (2 * d + side) * 2 * count;
+            float *candidate = search->candidates + (2 * d + side) * search->length;
             move(search, change, side ? -1 : 1, candidate);
-            ParitasTuning *tuning = &duels->duels[d].tunings[side];
-            *tuning = search->start;
-            tuning->weights = candidate;
-            tuning->offsets = candidate + count;
+            duels->duels[d].tunings[side] = as_tuning(search, candidate);
         }
     }
 }
 
 ParitasStatus pt_weights_step(WeightSearch *search, Duels *duels, double done,
                               ParitasError *error) {
-    const size_t length = 2 * (size_t)search->start.count;
+    const size_t length = search->length;
     set_up_duels(search, duels);
     PT_TRY(pt_duels_play(duels, error));
 
@@ -87,30 +94,34 @@ ParitasStatus pt_weights_step(WeightSearch *search, Duels *duels, double done,
     return PARITAS_OK;
 }
 
-void pt_weights_result(const WeightSearch *search, float *values) {
-    for (int32_t i = 0; i < 2 * search->start.count; i++) {
+ParitasTuning pt_weights_result(WeightSearch *search) {
+    for (size_t i = 0; i < search->length; i++) {
         const double value = search->summed ? search->sums[i] / search->summed : search->values[i];
-        values[i] = (float)(round(100 * value) / 100);
+        search->values[i] = (float)(round(100 * value) / 100);
     }
+    return as_tuning(search, search->values);
 }
 
 ParitasStatus pt_weights_init(WeightSearch *search, Arena *arena, const ParitasTuning *start,
-                              const Graph *graph, bool offsets, uint64_t seed,
+                              const Graph *graph, Freedom freedom, uint64_t seed,
                               ParitasError *error) {
     const int32_t count = start->count;
-    *search = (WeightSearch){.start = *start, .offsets = offsets, .random = {.seed = seed}};
+    const size_t length = 2 * (size_t)count + 1;
+    *search = (WeightSearch){
+        .start = *start, .freedom = freedom, .length = length, .random = {.seed = seed}};
     PT_ALLOC(arena, search->groups, count, error);
-    PT_ALLOC(arena, search->values, 2 * count, error);
-    PT_ALLOC(arena, search->changes, PT_DUELS * 2 * count, error);
-    PT_ALLOC(arena, search->candidates, 2 * PT_DUELS * 2 * count, error);
-    PT_ALLOC(arena, search->sums, 2 * count, error);
+    PT_ALLOC(arena, search->values, length, error);
+    PT_ALLOC(arena, search->changes, length * PT_DUELS, error);
+    PT_ALLOC(arena, search->candidates, length * 2 * PT_DUELS, error);
+    PT_ALLOC(arena, search->sums, length, error);
+    search->values[length - 1] = start->skew;
     for (int32_t i = 0; i < count; i++) {
         int32_t first = start->degrees ? i : 0;
         while (first < i && pt_row_degree(graph, first) != pt_row_degree(graph, i))
             first++;
         search->groups[i] = first;
         search->values[i] = start->weights[i];
-        search->values[count + i] = offsets ? start->offsets[i] : 0;
+        search->values[count + i] = freedom.offsets ? start->offsets[i] : 0;
     }
     return PARITAS_OK;
 }

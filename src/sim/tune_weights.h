@@ -5,10 +5,16 @@
 #include "sim/tune_duel.h"
 #include "sim/tune_random.h"
 
-// Arrays of `2 * count` values hold the weights, then the offsets.
+// What is searched besides the weights.
+typedef struct Freedom {
+    bool offsets, skew;
+} Freedom;
+
+// Arrays of `length` values hold the weights, the offsets and the skew.
 typedef struct WeightSearch {
     ParitasTuning start;
-    bool offsets;
+    Freedom freedom;
+    size_t length;
     int32_t *groups; // for each weight, the first one that serves rows of the same degree
     float *values;
     float *changes;    // one array a duel
@@ -19,10 +25,11 @@ typedef struct WeightSearch {
     TuneRandom random;
 } WeightSearch;
 
-// Offsets stay at 0 unless `offsets` is set. `start` must outlive the search.
+// The arrays of `start` must outlive the search.
 ParitasStatus pt_weights_init(WeightSearch *search, Arena *arena, const ParitasTuning *start,
-                              const Graph *graph, bool offsets, uint64_t seed, ParitasError *error);
+                              const Graph *graph, Freedom freedom, uint64_t seed,
+                              ParitasError *error);
 // `done` rises from 0 to 1 over the search.
 ParitasStatus pt_weights_step(WeightSearch *search, Duels *duels, double done, ParitasError *error);
-// `2 * count` values, rounded to hundredths.
-void pt_weights_result(const WeightSearch *search, float *values);
+// Ends the search. The result is rounded to hundredths, and lives in the search's arena.
+ParitasTuning pt_weights_result(WeightSearch *search);

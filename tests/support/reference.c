@@ -116,7 +116,9 @@ static double rule(const Reference *r, const PlanRow *row, int32_t left_out) {
         least = PT_MIN(least, size);
         sum += sum_product ? phi(PT_MIN(size, cap)) : 0;
     }
-    const double size = sum_product ? rounded(r, phi(sum)) : min_sum_size(r, row, least);
+    const float share =
+        left_out < row->degree ? r->plan->edges[row->first_edge + left_out].share : 1;
+    const double size = rounded(r, sum_product ? phi(sum) : min_sum_size(r, row, least) * share);
     return negative ? -size : size;
 }
 

@@ -6,7 +6,7 @@
 enum { SCRATCH_VECTORS_AN_EDGE = 4, L1_BYTES = 32 << 10, L2_BYTES = 900 << 10 };
 
 static bool starts_rule(const Plan *plan, int32_t r) {
-    return r == 0 || plan->rows[r].weight != plan->rows[r - 1].weight ||
+    return r == 0 || plan->skew != 0 || plan->rows[r].weight != plan->rows[r - 1].weight ||
            plan->rows[r].offset != plan->rows[r - 1].offset;
 }
 
@@ -100,6 +100,7 @@ static void make_rules(Layout *layout) {
             Rule *rule = &layout->rules[count++];
             rule->weight = row->weight;
             rule->offset = row->offset;
+            rule->edges = plan->skew != 0 ? plan->edges + row->first_edge : NULL;
             for (int minimum = 0; minimum < PT_INT8_TABLE; minimum++)
                 rule->table[minimum] = pt_int8_rule(plan, row, minimum);
         }

@@ -25,6 +25,7 @@ typedef struct Ring {
 typedef struct Rule {
     _Alignas(64) int8_t table[PT_INT8_TABLE];
     float weight, offset;
+    const PlanEdge *edges; // for their shares; NULL if all are 1
 } Rule;
 
 typedef struct LayoutRow {

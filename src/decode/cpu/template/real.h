@@ -57,7 +57,8 @@ INLINE void update_min_sum(Checks *checks, int32_t degree, const Sweep *sweep, c
     const ItemBits change = to_others ^ (ItemBits)apply_rule(rule, second);
     for (int32_t e = 0; e < degree; e++) {
         const Items value = values[e];
-        reply(checks, e, value, (Items)(to_others ^ (change & (absolute(value) == least))), signs);
+        const Items size = (Items)(to_others ^ (change & (absolute(value) == least)));
+        reply(checks, e, value, rule->edges ? size * (Item)rule->edges[e].share : size, signs);
     }
 }
 
