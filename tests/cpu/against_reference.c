@@ -10,6 +10,7 @@
 #include "base/numbers.h"
 #include "base/processor.h"
 #include "decode/backend.h"
+#include "decode/tuning.h"
 #include "paritas/channel.h"
 #include "support/reference.h"
 
@@ -20,6 +21,7 @@ typedef struct Trial {
     Plan plan;
     ParitasBatch wanted; // the reference's answers
     size_t output_bytes;
+    ParitasTuning tuning;
 } Trial;
 
 static int pick(Trial *trial, int count) {
@@ -94,6 +96,16 @@ static Arithmetic pick_settings(Trial *trial, ParitasDecoderSettings *settings) 
     } else if (pick(trial, 4) == 0) {
         settings->scale = 0.75;
         settings->offset = pick(trial, 2) ? 0.4 : NAN;
+    } else if (pick(trial, 3) == 0) {
+        static const int32_t DEGREES[] = {5, 9};
+        static const float WEIGHTS[] = {0.9F, 0.7F}, OFFSETS[] = {0, 0.2F};
+        trial->tuning = (ParitasTuning){.block_rows = trial->code->graph.rows,
+                                        .count = 2,
+                                        .degrees = DEGREES,
+                                        .weights = WEIGHTS,
+                                        .offsets = OFFSETS,
+                                        .skew = 0.4F};
+        settings->tuning = &trial->tuning;
     }
     return arithmetic;
 }

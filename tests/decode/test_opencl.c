@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "decode/tuning.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -28,6 +29,7 @@ typedef struct Case {
     ParitasPrecision precision;
     ParitasSchedule schedule;
     double offset;
+    const ParitasTuning *tuning;
 } Case;
 
 static Trial trial_of_case(const Case *c, size_t frames) {
@@ -37,6 +39,7 @@ static Trial trial_of_case(const Case *c, size_t frames) {
 
 static void apply_case(const Case *c, ParitasDecoderSettings *settings) {
     settings->output = c->output;
+    settings->tuning = c->tuning;
     settings->algorithm = c->algorithm;
     settings->precision = c->precision;
     settings->schedule = c->schedule;
@@ -92,7 +95,10 @@ static bool agree(float a, float b) {
 // after the iteration, and OpenCL during it, so the only leaf here is that of a last row.
 static void float_posteriors_agree_with_the_cpu(void **state) {
     (void)state;
+    static const float WEIGHTS[] = {0.6F, 0.7F, 0.8F, 0.9F, 0.7F, 0.8F, 0.6F, 0.7F};
+    static const ParitasTuning SKEWED = {.block_rows = 8, .weights = WEIGHTS, .skew = 0.5F};
     static const Case CASES[] = {
+        {"wifi_648_r2_3", 2, .precision = PARITAS_PRECISION_FLOAT32, .tuning = &SKEWED},
         {"nr_bg2_z16_rows5", 1, .algorithm = PARITAS_SUM_PRODUCT},
         {"dvbs2_16200_r1_2", 1, .algorithm = PARITAS_SUM_PRODUCT},
         {NULL, 2, .algorithm = PARITAS_SUM_PRODUCT},

@@ -100,6 +100,7 @@ static void mistakes_are_named(void **state) {
         {HEAD "\"weights\": [1,1,1,1], \"order\": [1,2,3,4]}", "from 0 to 3"},
         {HEAD "\"weights\": [1,1,1,1], \"order\": [0,1,1,3]}", "row 1 twice"},
         {HEAD "\"weights\": [1,1], \"degrees\": [7,6]}", "must rise"},
+        {HEAD "\"weights\": [1,1,1,1], \"skew\": -1}", "from 0 to 1"},
         {HEAD "\"weights\": [], \"degrees\": []}", "\"degrees\" must be a list"},
     };
     ParitasTuning *tuning = NULL;
@@ -137,6 +138,25 @@ static void a_row_takes_the_weight_of_the_next_listed_degree(void **state) {
         assert_true(row->weight == (degree <= 3 ? 0.9F : degree <= 6 ? 0.8F : 0.7F));
     }
     free_plan(&planned);
+}
+
+static void a_skew_favours_columns_of_low_degree(void **state) {
+    (void)state;
+    ParitasTuning *tuning = NULL;
+    assert_ok(load_text(HEAD "\"weights\": [0.5,0.5,0.5,1], \"skew\": 1}", &tuning));
+    Planned planned;
+    assert_ok(make_plan(&planned, "wifi_648_r5_6", tuning, PT_FP16));
+    // The first row starts in a column of degree 4 and ends in one of degree 2.
+    const Plan *plan = &planned.plan;
+    const int32_t degree = plan->rows[0].degree;
+    assert_float_equal(plan->edges[degree - 1].share / plan->edges[0].share, 2, 1e-5);
+    float sum = 0;
+    for (int32_t e = 0; e < degree; e++)
+        sum += plan->edges[e].share;
+    assert_float_equal(sum, (float)degree, 1e-4);
+    assert_true(plan->edges[plan->edge_count - 1].share == 1); // no weight exceeds 1
+    free_plan(&planned);
+    paritas_tuning_destroy(tuning);
 }
 
 static void expect_sound_rows(const PlanRow *rows, int32_t count) {
@@ -190,6 +210,7 @@ int main(void) {
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(a_tuning_of_another_shape_is_refused),
         cmocka_unit_test(a_row_takes_the_weight_of_the_next_listed_degree),
+        cmocka_unit_test(a_skew_favours_columns_of_low_degree),
         cmocka_unit_test(nr_has_a_tuning_for_every_number_of_rows),
         cmocka_unit_test(every_built_in_code_has_a_tuning),
     };

@@ -113,7 +113,8 @@ ParitasStatus pt_descriptor(Layout *layout, Descriptor *descriptor, ParitasError
     uint32_t *words = descriptor->words;
     if (shape->tabled) {
         for (uint32_t e = 0; e < layout->edge_count; e++)
-            layout->edges[e] = (Edge){addresses + e * shape->lanes, 0, 0, PT_ABSENT};
+            layout->edges[e] =
+                (Edge){addresses + e * shape->lanes, 0, layout->edges[e].weight, 0, PT_NO_GAP};
         memcpy(words + addresses, layout->addresses,
                (size_t)layout->edge_count * shape->lanes * sizeof *words);
     }

@@ -16,7 +16,7 @@ enum {
 };
 
 // `value` is not negative. Halves are rounded to nearest, and flushed to 0 if subnormal.
-static uint32_t word_bits(const Plan *plan, float value) {
+uint32_t pt_word_bits(const Plan *plan, float value) {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     if (plan->arithmetic != PT_FP16)
@@ -103,9 +103,11 @@ Edge *pt_layout_add_layer(Layout *layout, uint32_t degree, bool has_leaf, float 
     *layer = (Layer){.first_edge = layout->edge_count,
                      .degree = degree,
                      .has_leaf = has_leaf,
-                     .weight = word_bits(plan, weight),
+                     .weight = pt_word_bits(plan, weight),
                      .offset = offset / weight / (in_steps ? (float)settings->llr_step : 1),
                      .rounds = 1};
+    for (uint32_t j = 0; j < degree; j++)
+        layout->edges[layer->first_edge + j].weight = layer->weight;
     layout->edge_count += pt_layer_edges(layout, layer);
     layout->max_degree = PT_MAX(layout->max_degree, degree);
     layout->messages += degree;
@@ -141,7 +143,7 @@ ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const Paritas
     Shape *shape = &layout->shape;
     if (plan->ib)
         pt_layout_ib(layout);
-    shape->cap = word_bits(plan, message_cap(plan));
+    shape->cap = pt_word_bits(plan, message_cap(plan));
     while (layout->layers[shape->gate_layer].has_leaf)
         shape->gate_layer++;
     const uint64_t state_words = shape->first_message + (layout->messages + (uint64_t)2) *

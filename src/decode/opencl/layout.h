@@ -82,3 +82,6 @@ static inline uint32_t pt_short_address_scale(const Layout *layout) {
     const uint32_t bytes = (uint32_t)layout->word_bytes;
     return layout->shape.first_message * bytes <= 1 << 16 ? bytes : 1;
 }
+
+// A word that holds `value`, which is not negative, for each of its frames.
+uint32_t pt_word_bits(const Plan *plan, float value);

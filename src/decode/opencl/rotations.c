@@ -1,5 +1,6 @@
 // Layers for a quasi-cyclic code, whose addresses are rotations.
 #include "base/error.h"
+#include "base/numbers.h"
 #include "decode/opencl/layout.h"
 
 // The last visit to a block column.
@@ -31,19 +32,21 @@ static void add_layer(Layout *layout, const PlanRow *row, int32_t turn) {
     Edge *edge = pt_layout_add_layer(layout, (uint32_t)row->degree, row->leaf_column >= 0,
                                      row->weight, row->offset);
     const int32_t z = plan->z;
-#define ROTATION(first, block, shift)                                          \
-    (Edge) {                                                                   \
-        (first) + (uint32_t)(block)*shape->ring,                               \
-            (uint32_t)(((shift) + turn) % z) * shape->interleave, 0, PT_ABSENT \
+#define ROTATION(first, block, shift)                                             \
+    (Edge) {                                                                      \
+        (first) + (uint32_t)(block)*shape->ring,                                  \
+            (uint32_t)(((shift) + turn) % z) * shape->interleave, 0, 0, PT_NO_GAP \
     }
     for (int32_t j = 0; j < row->degree; j++, edge++) {
         const PlanEdge *source = &plan->edges[row->first_edge + j];
         *edge = ROTATION(shape->first_column, source->column, source->shift);
-        edge->repeat = (uint32_t)source->repeat;
+        edge->weight = pt_word_bits(plan, row->weight * source->share);
+        edge->repeat = (uint16_t)source->repeat;
         if (source->gap_lane >= 0)
-            edge->gap = (uint32_t)((source->gap_lane - turn + z) % z) * shape->interleave;
+            edge->gap = (uint16_t)PT_MIN(
+                (uint32_t)((source->gap_lane - turn + z) % z) * shape->interleave, PT_NO_GAP);
         if (edge->repeat >= layer->rounds)
-            layer->rounds = edge->repeat + 1;
+            layer->rounds = edge->repeat + 1U;
     }
     layout->repeats |= layer->rounds > 1;
     if (row->leaf_column >= 0)

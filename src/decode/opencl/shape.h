@@ -48,6 +48,7 @@
 
 #define PT_ABSENT 0xFFFFFFFFU
 #define PT_KNOWN 0xFFFFFFFEU
+#define PT_NO_GAP 0xFFFFU // above every lane
 #define PT_MAX_INTERLEAVE 16
 
 typedef struct Shape {
@@ -68,8 +69,9 @@ typedef struct Layer {
 // A lane's word is base + (lane + shift) mod ring, or entry `lane` of the table `base`.
 typedef struct Edge {
     unsigned base, shift;
-    unsigned repeat; // earlier edges of the layer with this column
-    unsigned gap;    // the first of `interleave` lanes that lack the edge, or PT_ABSENT
+    unsigned weight;       // the layer's, times the edge's share
+    unsigned short repeat; // earlier edges of the layer with this column
+    unsigned short gap;    // the first of `interleave` lanes that lack the edge, or PT_NO_GAP
 } __attribute__((aligned(16))) Edge;
 
 #endif

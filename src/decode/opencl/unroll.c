@@ -102,7 +102,7 @@ static const char *word_at(const Writer *w, int e, uint32_t distance, char text[
 
 // Writes the condition that the lane has the edge, with `suffix`, unless all lanes have it.
 static void emit_presence(Writer *w, int e, const char *prefix, const char *suffix) {
-    if (w->layout->edges[e].gap != PT_ABSENT)
+    if (w->layout->edges[e].gap != PT_NO_GAP)
         EMIT("%sgroup->lane - %uu >= SHAPE_interleave%s", prefix, w->layout->edges[e].gap, suffix);
 }
 
@@ -193,16 +193,16 @@ static void read_ahead(Writer *w, int now) {
 static void emit_update(Writer *w, int e, int j) {
     const Use *use = &w->uses[e];
     if (use->heir != NONE) {
-        EMIT("p%d = add_message(rule, in[%d], out[%d]);\n", use->heir, j, j);
+        EMIT("p%d = add_message(rule%d, in[%d], out[%d]);\n", use->heir, j, j, j);
         return;
     }
     note_access(w, use, true);
     emit_presence(w, e, "if (", ") ");
     if (w->flooding || w->layout->edges[e].repeat)
-        EMIT("%s = change_message(rule, %s, in[%d], m%d, out[%d]);\n", WORD_AT(e, 0), WORD_AT(e, 0),
-             j, e, j);
+        EMIT("%s = change_message(rule%d, %s, in[%d], m%d, out[%d]);\n", WORD_AT(e, 0), j,
+             WORD_AT(e, 0), j, e, j);
     else
-        EMIT("%s = add_message(rule, in[%d], out[%d]);\n", WORD_AT(e, 0), j, j);
+        EMIT("%s = add_message(rule%d, in[%d], out[%d]);\n", WORD_AT(e, 0), j, j, j);
 }
 
 static void emit_check(Writer *w, const Layer *layer) {
@@ -213,8 +213,10 @@ static void emit_check(Writer *w, const Layer *layer) {
     EMIT("const Rule rule = make_rule(%uu, as_float(%uu), group->offset_gains);\n", layer->weight,
          offset_bits);
     EMIT("word in[%d], out[%d], leaf = word_from_bits(SHAPE_cap), syndrome = 0;\n", degree, degree);
-    for (int j = 0; j < degree; j++)
-        EMIT("in[%d] = remove_message(rule, p%d, m%d);\n", j, first + j, first + j);
+    for (int j = 0; j < degree; j++) {
+        EMIT("const Rule rule%d = at_edge(rule, %uu);\n", j, w->layout->edges[first + j].weight);
+        EMIT("in[%d] = remove_message(rule%d, p%d, m%d);\n", j, j, first + j, first + j);
+    }
     if (layer->has_leaf)
         EMIT("leaf = p%d;\n", leaf);
     if (settings->syndromes)
@@ -249,7 +251,7 @@ static void emit_layer(Writer *w, int l) {
     if (l == w->tested_layer) {
         EMIT("parity = syndrome;\n");
         for (int j = 0; j < (int)layer->degree; j++)
-            EMIT("parity = word_xor(parity, add_message(rule, in[%d], out[%d]));\n", j, j);
+            EMIT("parity = word_xor(parity, add_message(rule%d, in[%d], out[%d]));\n", j, j, j);
     }
     for (uint32_t round = 0; round < layer->rounds; round++)
         for (int j = 0; j < (int)layer->degree; j++)

@@ -45,7 +45,7 @@ static void find_heirs(const Layout *layout, Use *uses) {
             continue;
         Use *giver = &uses[use->previous];
         const bool whole =
-            layout->edges[e].gap == PT_ABSENT && layout->edges[use->previous].gap == PT_ABSENT;
+            layout->edges[e].gap == PT_NO_GAP && layout->edges[use->previous].gap == PT_NO_GAP;
         if (whole && use->alone && giver->alone && use->turn == giver->turn &&
             use->layer - giver->layer <= MAX_LAYERS_TO_HEIR) {
             giver->heir = e;

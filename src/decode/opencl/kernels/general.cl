@@ -21,7 +21,7 @@ INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule
     FOR_UP (j, 0, degree) {
         const word posterior = FLOODING ? read_word(group, work->index[j] + SHAPE(snapshot))
                                         : read_posterior(group, work->index[j]);
-        work->in[j] = remove_message(rule, posterior, work->before[j]);
+        work->in[j] = remove_message(at_edge(rule, edges[j].weight), posterior, work->before[j]);
     }
     const uint leaf_index = layer.has_leaf ? edge_index(group, edges[degree]) : 0;
     const word leaf = layer.has_leaf ? read_word(group, leaf_index) : word_from_bits(SHAPE(cap));
@@ -37,7 +37,9 @@ INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule
     FOR_UP (j, 0, degree) {
         messages[j * SHAPE(lanes)] = work->after[j];
         if (!deferred)
-            write_posterior(group, work->index[j], add_message(rule, work->in[j], work->after[j]));
+            write_posterior(
+                group, work->index[j],
+                add_message(at_edge(rule, edges[j].weight), work->in[j], work->after[j]));
     }
 }
 
@@ -47,11 +49,12 @@ INLINE void write_round(const Group *group, Layer layer, int degree, Rule rule, 
     FOR_UP (j, 0, degree) {
         const uint index = work->index[j];
         if (edges[j].repeat == round)
-            write_posterior(group, index,
-                            FLOODING || round > 0
-                                ? change_message(rule, read_posterior(group, index), work->in[j],
-                                                 work->before[j], work->after[j])
-                                : add_message(rule, work->in[j], work->after[j]));
+            write_posterior(
+                group, index,
+                FLOODING || round > 0
+                    ? change_message(at_edge(rule, edges[j].weight), read_posterior(group, index),
+                                     work->in[j], work->before[j], work->after[j])
+                    : add_message(at_edge(rule, edges[j].weight), work->in[j], work->after[j]));
     }
 }
 

@@ -90,7 +90,7 @@ INLINE uint turned(uint lane, uint shift, uint ring) {
 INLINE uint edge_index(const Group *group, Edge edge) {
     if (TABLED)
         return ((global const uint *)group->shape + group->lane)[edge.base];
-    if (GAPS && edge.gap != PT_ABSENT && group->lane - edge.gap < SHAPE(interleave))
+    if (GAPS && edge.gap != PT_NO_GAP && group->lane - edge.gap < SHAPE(interleave))
         return group->lane;
     return edge.base + turned(group->lane, edge.shift, SHAPE(ring));
 }

@@ -19,6 +19,7 @@ typedef struct Rule {
     ib_rule(TABLE(ushort, ib_tables) + (iteration - 1) * SHAPE(ib_stride) +     \
                 (SHAPE(ib_nodes) ? TABLE(uint, ib_nodes)[CLASS_OF(layer)] : 0), \
             SHAPE(ib_top), SHAPE(first_column) > 0)
+#define at_edge(rule, weight) (rule)
 
 INLINE Rule ib_rule(global const ushort *table, uint top, bool padded) {
     const Rule rule = {table, word_of(top + 0.5f), top < 127, padded};
@@ -95,14 +96,14 @@ INLINE word is_above(word value, word least) {
 // As in min_sum.cl, but only the two least magnitudes pass through the table. A leaf gets nothing.
 INLINE word check_node(Rule rule, int degree, const word *in, word root, word *out) {
     word least = root, second = word_of(63.0f);
-    FOR_UP(j, 0, degree) {
+    FOR_UP (j, 0, degree) {
         second = min_xorsign(second, max_or_nan(least, in[j]));
         least = min_xorsign(least, in[j]);
     }
     const word size = magnitude_of(least), signs = word_signs(least);
     const word to_least = reply(rule, magnitude_of(second), signs);
     const word step = word_subtract(reply(rule, size, signs), to_least);
-    FOR_UP(j, 0, degree) {
+    FOR_UP (j, 0, degree) {
         out[j] = word_xor(word_fma(is_above(in[j], size), step, to_least), word_signs(in[j]));
         if (!FLOODING)
             out[j] = added_part(rule, in[j], out[j]);

@@ -11,6 +11,11 @@ INLINE Rule make_rule(uint weight, float offset, float2 gains) {
     return rule;
 }
 
+INLINE Rule at_edge(Rule rule, uint weight) {
+    rule.weight = word_from_bits(weight);
+    return rule;
+}
+
 INLINE word remove_message(Rule rule, word posterior, word message) {
     return word_fma(message, word_negate(rule.weight), posterior);
 }

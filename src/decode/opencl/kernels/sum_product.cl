@@ -24,6 +24,7 @@ typedef float2 Odds;
 
 typedef int Rule;
 #define make_rule(weight, offset, gains) 0
+#define at_edge(rule, weight) 0
 #define remove_message(rule, posterior, message) ((posterior) - (message))
 #define add_message(rule, posterior, message) ((posterior) + (message))
 
