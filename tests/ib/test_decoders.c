@@ -83,8 +83,9 @@ static void scramble(Trial *trial, bool syndromes) {
         uint8_t *word = words + f * bytes;
         for (size_t i = 0; i < bytes && syndromes; i++)
             word[i] = (uint8_t)test_random(&random);
-        for (const ColumnRun *run = code->known; run < code->known + code->known_runs; run++)
-            for (int32_t c = run->first; c < run->first + run->length; c++)
+        for (int32_t r = 0; r < code->known_runs; r++)
+            for (int32_t c = code->known[r].first; c < code->known[r].first + code->known[r].length;
+                 c++)
                 word[c / 8] &= (uint8_t) ~(128 >> c % 8);
         float *llr = trial->llrs + f * trial->n;
         for (const ColumnRun *run = code->sent; run < code->sent + code->sent_runs; run++)
