@@ -138,10 +138,7 @@ static void emit_home(Writer *w, const Use *use) {
     else if (use->home == IN_LOCAL)
         EMIT("NEAR(%uu, OWN)", bytes(w, layout->homes.local_words + slot_words));
     else
-        EMIT(
-            "FAR(%uu, OWN)",
-            bytes(w, PT_ROUND_UP(layout->shape.first_message - layout->homes.local_words, PT_WARP) +
-                         (uint32_t)use->slot * PT_ROUND_UP(layout->shape.lanes, PT_WARP)));
+        EMIT("FAR_MESSAGE(%d)", use->slot);
 }
 
 static void recall(Writer *w, int e) {
@@ -153,7 +150,7 @@ static void recall(Writer *w, int e) {
     if (use->home == IN_PARTNER) {
         EMIT("swap_bytes(m%d)", e - 1);
     } else {
-        EMIT("%s(", use->home == IN_GLOBAL ? "iteration == 1 ? 0 : READ_STREAMING" : "");
+        EMIT("%s(", use->home == IN_GLOBAL ? knob("PT_ZERO", 1) ? "READ_STREAMING" : "iteration == 1 ? 0 : READ_STREAMING" : "");
         emit_home(w, use);
         EMIT(")");
     }
@@ -294,7 +291,7 @@ static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end)
     for (uint32_t l = first; l < end; l++)
         edges += layout->layers[l].has_leaf ? 0 : layout->layers[l].degree;
     start_function(w, head, 1);
-    if (edges > (uint32_t)knob("PT_TEST", 200)) {
+    if (edges > (uint32_t)knob("PT_TEST", 2000)) {
         EMIT("return failing_in_layers(group, %uu, %uu);\n}\n", first, end);
         return;
     }
