@@ -8,6 +8,7 @@ enum {
     MAX_UNROLLED_EDGES = 1024,
     MAX_UNROLLED_DEGREE = 48,
     USUALLY_ROUNDED = 240, // messages of a lane
+    USUALLY_FAR = 400,
     MOST_WARPS = 24,
     MOST_GROUPS = 16,
 };
@@ -63,9 +64,11 @@ static Homes share_out(const Layout *layout, const Unit *unit, int groups, int w
                    .local_words = local_prefix(layout, wanted, bytes)};
 
     const int per_edge = layout->plan->settings.algorithm == PARITAS_SUM_PRODUCT ? 4 : 2;
-    // Rounded messages are unpacked into registers of their own.
-    const int busy = per_edge * (int)layout->max_degree +
-                     knob("PT_BUSY", layout->messages > USUALLY_ROUNDED ? 24 : 14);
+    // Rounded messages are unpacked into registers of their own, and far ones are read early.
+    const int others = layout->messages > USUALLY_FAR       ? 32
+                       : layout->messages > USUALLY_ROUNDED ? 24
+                                                            : 14;
+    const int busy = per_edge * (int)layout->max_degree + others;
     const int free_registers = PT_MAX(homes.registers - busy, 0) * 4 / layout->word_bytes;
     const int free_local =
         (PT_MAX(bytes - BOARD_BYTES, 0) / layout->word_bytes - (int)homes.local_words) /

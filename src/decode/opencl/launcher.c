@@ -108,14 +108,6 @@ ParitasStatus pt_launcher_init(Launcher *launcher, const Plan *plan, ParitasDevi
     PT_TRY(pt_gpu_layout_init(&launcher->layout, plan, info, error));
     PT_TRY(pt_descriptor(&launcher->layout, &descriptor, error));
     PT_TRY(build_kernels(launcher, &descriptor, error));
-    if (knob("PT_SHOW", 0)) {
-        const Homes *h = &launcher->layout.homes;
-        fprintf(stderr, "[%s L%u F%u lay%u G%d R%d %d/%d/%d of %u] ",
-                launcher->specialised ? "spec" : "GENERAL", launcher->layout.shape.lanes,
-                launcher->layout.shape.interleave, launcher->layout.shape.layer_count,
-                h->groups_per_unit, h->registers, h->in_registers, h->in_local, h->in_global,
-                launcher->layout.messages);
-    }
     return create_buffers(launcher, &descriptor, error);
 }
 

@@ -4,13 +4,6 @@
 #include "decode/opencl/shape.h"
 #include "decode/plan.h"
 
-#include <stdlib.h>
-// NOLINTNEXTLINE
-static inline int knob(const char *name, int fallback) {
-    const char *value = getenv(name);
-    return value ? (int)strtol(value, NULL, 10) : fallback;
-}
-
 // Where the specialised form keeps a lane's messages, counted in words.
 typedef struct Homes {
     bool possible;       // whether the code suits the specialised form at all

@@ -11,7 +11,7 @@
 
 enum {
     MIXED = NONE - 1,
-    MAX_UNROLLED_TEST = 200, // edges
+    LAYERS_AHEAD = 3, // for reads from global memory
 };
 
 // The accesses to a column since the last barrier.
@@ -150,7 +150,7 @@ static void recall(Writer *w, int e) {
     if (use->home == IN_PARTNER) {
         EMIT("swap_bytes(m%d)", e - 1);
     } else {
-        EMIT("%s(", use->home == IN_GLOBAL ? knob("PT_ZERO", 1) ? "READ_STREAMING" : "iteration == 1 ? 0 : READ_STREAMING" : "");
+        EMIT("%s(", use->home == IN_GLOBAL ? "iteration == 1 ? 0 : READ_STREAMING" : "");
         emit_home(w, use);
         EMIT(")");
     }
@@ -170,17 +170,16 @@ static bool is_ready(const Writer *w, int e, int now) {
 
 static void read_ahead(Writer *w, int now) {
     const Layout *layout = w->layout;
-    const bool batch = now % knob("PT_STRIDE", 1) == 0;
-    const int last = PT_MIN(now + knob("PT_AHEAD", 2), (int)layout->shape.layer_count - 1);
+    const int last = PT_MIN(now + LAYERS_AHEAD, (int)layout->shape.layer_count - 1);
     // Each early read holds two registers, which the widest layer needs for itself.
     int room = (int)(layout->max_degree - layout->layers[now].degree) + 2;
     for (int l = now + 1; l <= last; l++) {
         FOR_EDGES (e, w->layout, &layout->layers[l]) {
             if (layout->shape.tabled && l == now + 1)
                 emit_table_row(w, w->uses[e].table_row);
-            if (batch && w->uses[e].home == IN_GLOBAL)
+            if (w->uses[e].home == IN_GLOBAL)
                 recall(w, e);
-            if (is_far(w, e, 0) ? batch && is_ready(w, e, now)
+            if (is_far(w, e, 0) ? is_ready(w, e, now)
                                 : l == now + 1 && is_ready(w, e, now) && room-- > 0)
                 fetch(w, e);
         }
@@ -285,42 +284,57 @@ static void emit_iterate(Writer *w) {
     EMIT("return negative_frames(parity);\n}\n");
 }
 
-static void emit_test(Writer *w, const char *head, uint32_t first, uint32_t end) {
+// The layers from `first` to before `end`. With `seen`, the columns that they read are marked there
+// and go into the least magnitude.
+static void emit_parities(Writer *w, uint32_t first, uint32_t end, bool *seen) {
     const Layout *layout = w->layout;
-    uint32_t edges = 0;
-    for (uint32_t l = first; l < end; l++)
-        edges += layout->layers[l].has_leaf ? 0 : layout->layers[l].degree;
-    start_function(w, head, 1);
-    if (edges > (uint32_t)knob("PT_TEST", 2000)) {
-        EMIT("return failing_in_layers(group, %uu, %uu);\n}\n", first, end);
-        return;
-    }
-    EMIT("uint failing = 0;\n");
+    EMIT("uint failing = 0;\nword least = WORD_INFINITY;\n");
     for (const Layer *layer = layout->layers + first; layer < layout->layers + end; layer++) {
         if (layer->has_leaf || layer - layout->layers == w->tested_layer)
             continue;
         EMIT("{\nword parity = 0;\n");
-        FOR_EDGES (e, w->layout, layer) {
+        FOR_EDGES (e, layout, layer) {
             EMIT("word p%d;\n", e);
             emit_read(w, e, 0);
             EMIT("parity = word_xor(parity, p%d);\n", e);
+            if (!seen || !is_posterior(w, e) || layout->edges[e].gap != PT_NO_GAP ||
+                seen[w->uses[e].column])
+                continue;
+            seen[w->uses[e].column] = true;
+            EMIT("least = min_xorsign(least, p%d);\n", e);
         }
         EMIT("failing |= negative_frames(parity);\n}\n");
     }
+}
+
+// `seen` is zeroed scratch, one entry a column.
+static void emit_tests(Writer *w, bool *seen) {
+    const Shape *shape = &w->layout->shape;
+    start_function(w, "uint failing_at_gate(const Group *group, uint iteration)", 1);
+    emit_parities(w, shape->gate_layer, shape->gate_layer + 1, NULL);
     EMIT("return failing;\n}\n");
+
+    const bool whole_columns = !shape->tabled && shape->lanes == shape->ring;
+    start_function(w, "uint failing_elsewhere(const Group *group, uint iteration)", 1);
+    emit_parities(w, shape->gate_layer + 1, shape->layer_count, whole_columns ? seen : NULL);
+    for (int c = 0; c < w->column_count && whole_columns; c++)
+        if (!seen[c])
+            EMIT("least = min_xorsign(least, read_own(group, %uu));\n",
+                 shape->first_column + (uint32_t)c * shape->ring);
+    EMIT("return failing | %s;\n}\n",
+         whole_columns ? "zero_frames(least)" : "undecided_frames(group)");
 }
 
 static ParitasStatus write_all(Writer *w, Arena *arena, ParitasError *error) {
     const Layout *layout = w->layout;
+    bool *seen = NULL;
+    PT_ALLOC(arena, seen, w->column_count, error);
     PT_TRY(pt_trace_uses(layout, arena, &w->uses, error));
     PT_ALLOC(arena, w->table_row_read, layout->edge_count, error);
     PT_ALLOC(arena, w->pending, w->column_count, error);
     forget_accesses(w);
-    const uint32_t gate = layout->shape.gate_layer;
     emit_iterate(w);
-    emit_test(w, "uint failing_at_gate(const Group *group, uint iteration)", gate, gate + 1);
-    emit_test(w, "uint failing_elsewhere(const Group *group, uint iteration)", gate + 1,
-              layout->shape.layer_count);
+    emit_tests(w, seen);
     return PARITAS_OK;
 }
 

@@ -62,8 +62,7 @@ INLINE uint passing_frames(Group *group, uint frames, uint iteration) {
         frames &= ~vote(group, frames ? failing_at_gate(group, iteration) : 0);
     }
     ONLY_IF (frames) {
-        frames &= ~vote(group,
-                        frames ? failing_elsewhere(group, iteration) | undecided_frames(group) : 0);
+        frames &= ~vote(group, frames ? failing_elsewhere(group, iteration) : 0);
     }
     return frames;
 }

@@ -168,15 +168,6 @@ INLINE uint load_frames(const Group *group, const Set *set, const LaneInput *inp
     return nan_frames(largest);
 }
 
-INLINE uint undecided_frames(const Group *group) {
-    word least = WORD_INFINITY;
-    UNROLL_LOAD for (uint first = 0; first < SHAPE(stored_words); first += SHAPE(lanes)) {
-        if (IN_LAYER(group) && own_below(group, first, SHAPE(stored_words)))
-            least = min_xorsign(least, read_own(group, SHAPE(first_column) + first));
-    }
-    return zero_frames(least);
-}
-
 // Each leaf takes the bit that satisfies its row.
 INLINE void decide_leaves(const Group *group) {
     for (uint l = 0; l < SHAPE(layer_count) && IN_LAYER(group); l++) {

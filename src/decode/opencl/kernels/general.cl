@@ -102,10 +102,5 @@ INLINE uint iterate(const Group *group, Registers *registers, uint iteration) {
     return 0;
 }
 
-INLINE uint failing_at_gate(const Group *group, uint iteration) {
-    return failing_in_layers(group, SHAPE(gate_layer), SHAPE(gate_layer) + 1);
-}
-
-INLINE uint failing_elsewhere(const Group *group, uint iteration) {
-    return failing_in_layers(group, SHAPE(gate_layer) + 1, SHAPE(layer_count));
-}
+#define failing_at_gate failing_at_gate_by_table
+#define failing_elsewhere failing_elsewhere_by_table

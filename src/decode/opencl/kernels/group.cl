@@ -141,6 +141,25 @@ INLINE uint failing_in_layers(const Group *group, uint first, uint end) {
     return failing;
 }
 
+INLINE uint undecided_frames(const Group *group) {
+    word least = WORD_INFINITY;
+    UNROLL_LOAD for (uint first = 0; first < SHAPE(stored_words); first += SHAPE(lanes)) {
+        if (IN_LAYER(group) && own_below(group, first, SHAPE(stored_words)))
+            least = min_xorsign(least, read_own(group, SHAPE(first_column) + first));
+    }
+    return zero_frames(least);
+}
+
+INLINE uint failing_at_gate_by_table(const Group *group, uint iteration) {
+    return failing_in_layers(group, SHAPE(gate_layer), SHAPE(gate_layer) + 1);
+}
+
+// Also those with a posterior of 0.
+INLINE uint failing_elsewhere_by_table(const Group *group, uint iteration) {
+    return failing_in_layers(group, SHAPE(gate_layer) + 1, SHAPE(layer_count)) |
+           undecided_frames(group);
+}
+
 // Flooding reads the posteriors as they were when the iteration began.
 INLINE void take_snapshot(const Group *group) {
     FOR_OWN (i, SHAPE(first_column) + SHAPE(stored_words))

@@ -169,7 +169,5 @@ INLINE uint iterate(const Group *group, Registers *registers, uint iteration) {
     return 0; // no frame is known to fail
 }
 
-#define failing_at_gate(group, iteration) \
-    failing_in_layers(group, SHAPE(gate_layer), SHAPE(gate_layer) + 1)
-#define failing_elsewhere(group, iteration) \
-    failing_in_layers(group, SHAPE(gate_layer) + 1, SHAPE(layer_count))
+#define failing_at_gate failing_at_gate_by_table
+#define failing_elsewhere failing_elsewhere_by_table

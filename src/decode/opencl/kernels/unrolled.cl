@@ -38,7 +38,8 @@ typedef uint Address;
 #define OWN ((Address)(ORIGIN + lane))
 
 // Each warp's messages in global memory fill whole cache lines.
-#define FAR_SLOT(slot) (PT_ROUND_UP(SHAPE_first_message - SHAPE_local_words, 32) + (slot) * PT_ROUND_UP(SHAPE_lanes, 32))
+#define FAR_SLOT(slot) \
+    (PT_ROUND_UP(SHAPE_first_message - SHAPE_local_words, 32) + (slot)*PT_ROUND_UP(SHAPE_lanes, 32))
 #define FAR_MESSAGE(slot) FAR(FAR_SLOT(slot) * WORD_BYTES, OWN)
 
 // Messages in global memory would otherwise drive all else out of the small first-level cache.
@@ -68,7 +69,4 @@ INLINE void start_messages(const Group *group, Registers *registers) {
 #pragma unroll
     for (int i = 0; i < MESSAGES_IN_LOCAL; i++)
         group->near[SHAPE_local_words + i * SHAPE_lanes + group->lane] = 0;
-#pragma unroll 1
-    for (int i = 0; i < MESSAGES_IN_GLOBAL; i++)
-        WRITE_STREAMING(group->far[FAR_SLOT(i) + group->lane], 0);
 }
