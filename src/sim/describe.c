@@ -25,7 +25,7 @@ static void describe_matrix(const ParitasCode *code, ParitasCurve *curve) {
 }
 
 static uint64_t hash_rows(const Plan *plan) {
-    uint64_t hash = 0;
+    uint64_t hash = as_uint(plan->skew);
     for (const PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++) {
         const uint32_t facts[] = {(uint32_t)row->block_row, as_uint(row->weight),
                                   as_uint(row->offset)};

@@ -40,7 +40,7 @@ def paritas(program, tmp_path, monkeypatch):
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,
             env={**os.environ, **(env or {})},
-            timeout=300,
+            timeout=None if "PARITAS_LONG_TESTS" in os.environ else 300,
             check=False,
             **options,
         )
