@@ -116,8 +116,8 @@ static void time_size(ParitasNrAllocation allocation, double ebn0_db, int8_t *ll
 // Each is 1 dB above the Eb/N0 at which one transport block in ten is lost.
 static void time_sizes(void) {
     int8_t *llrs = llr_memory((size_t)NOISES * PRBS * 156 * 32);
-    time_size((ParitasNrAllocation){1, 5, 10, 144, .layers = 1}, 1.9, llrs);
-    time_size((ParitasNrAllocation){1, 20, 106, 144, .layers = 1}, 2.4, llrs);
+    time_size((ParitasNrAllocation){1, 5, 10, 144, .layers = 1}, 1.8, llrs);
+    time_size((ParitasNrAllocation){1, 20, 106, 144, .layers = 1}, 2.2, llrs);
     time_size((ParitasNrAllocation){2, 27, PRBS, 156, .layers = 4}, 5.9, llrs);
 }
 

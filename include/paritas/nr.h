@@ -103,9 +103,10 @@ PARITAS_API ParitasStatus paritas_nr_encode_word(ParitasNrEncoder *encoder,
 // Receiving
 
 typedef struct ParitasNrSettings {
-    // As in decoder.h, but "auto" means the CPU, and output, syndromes and count_errors are not
-    // read. Only default min-sum has the fast paths: with any other rule, precision, schedule, row
-    // order or tuning, each change of shape allocates, and may build a kernel.
+    // As in decoder.h, but "auto" means the CPU; output, syndromes and count_errors are not read;
+    // and tunings and tables are refused. Only default min-sum has the fast paths: with another
+    // rule, precision, schedule or row order, each change of shape allocates, and may build a
+    // kernel.
     ParitasDecoderSettings decoder;
     int32_t max_code_blocks; // of one slot; default 1024
     int32_t max_coded_bits;  // of one slot; default PARITAS_NR_MAX_CODED_BITS
@@ -195,7 +196,8 @@ PARITAS_API ParitasStatus paritas_nr_submit(ParitasNrDecoder *decoder, ParitasNr
                                             size_t count, ParitasError *error);
 PARITAS_API ParitasStatus paritas_nr_wait(ParitasNrDecoder *decoder, ParitasError *error);
 
-// A host's own rules for stopping. The CPU asks between iterations, and OpenCL once, at the end.
+// A host's own rules for stopping. The fast CPU path asks between iterations; the others ask
+// `abandon` before they start and `accept` at the end.
 typedef struct ParitasNrHost {
     // Whether these K' bits are good, in place of parity and the block's CRC. Not asked before the
     // third iteration unless the core checks hold or no iteration is left. May be NULL.

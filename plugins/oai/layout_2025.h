@@ -1,4 +1,4 @@
-// The structs of OpenAirInterface 2025.w33 to 2025.w36, as far as a software codec reads them.
+// The structs of OpenAirInterface 2025.w33 to 2026.w11, as far as a software codec reads them.
 #pragma once
 
 #include "host.h"

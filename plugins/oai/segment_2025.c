@@ -7,7 +7,7 @@ OAI_EXPORT OaiDecoder2025 LDPCdecoder;
 OAI_EXPORT OaiEncoder2025 LDPCencoder;
 
 OAI_EXPORT int ldpc_checkbuildver(const char *host_version, char **plugin_version) {
-    static const OaiDates DATES = {20250814, 20250909, "2025.w33 to 2025.w36"};
+    static const OaiDates DATES = {20250814, 20260313, "2025.w33 to 2026.w11"};
     return oai_check_version(host_version, &DATES, plugin_version);
 }
 
@@ -35,8 +35,9 @@ int32_t LDPCencoder(uint8_t **inputs, uint8_t *output, const OaiEncoding2025 *pa
             return -1;
         if (j == 0)
             memset(output, 0, (size_t)length);
+        const uint8_t mask = (uint8_t)(1 << j);
         for (int i = 0; i < length; i++)
-            output[i] |= bits[i] << j;
+            output[i] |= (uint8_t)-bits[i] & mask;
     }
     return 0;
 }

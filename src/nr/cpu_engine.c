@@ -139,7 +139,7 @@ static ParitasStatus start_worker(CpuEngine *cpu, Worker *worker, ParitasError *
     for (int i = 0; i < KEPT_SHAPES; i++)
         PT_ALLOC(&cpu->arena, worker->kept[i].layout_memory, bytes, error);
     const size_t work_bytes = layout_for(cpu, worker, &largest)->work_bytes;
-    PT_ALLOC(&cpu->arena, worker->memory, work_bytes + work_bytes / 4, error);
+    PT_ALLOC(&cpu->arena, worker->memory, work_bytes, error);
     return PARITAS_OK;
 }
 

@@ -18,6 +18,9 @@ void paritas_nr_default_settings(ParitasNrSettings *settings) {
 
 static ParitasStatus check_settings(const ParitasNrSettings *s, ParitasError *error) {
     PT_TRY(pt_check_decoder_settings(&s->decoder, error));
+    PT_REQUIRE(
+        !s->decoder.tuning && !s->decoder.tables && s->decoder.algorithm != PARITAS_IB, error,
+        "a tuning or information-bottleneck tables fit one code, and transport blocks use many");
     PT_REQUIRE(s->max_code_blocks >= 1 && s->max_code_blocks <= MAX_BLOCKS, error,
                "max_code_blocks must be from 1 to %d, not %d", MAX_BLOCKS, s->max_code_blocks);
     PT_REQUIRE(s->max_harq_blocks >= 0 && s->max_harq_blocks <= MAX_BLOCKS, error,
@@ -30,7 +33,7 @@ static ParitasStatus check_settings(const ParitasNrSettings *s, ParitasError *er
 static EngineCreate *choose_engine(const ParitasDecoderSettings *s) {
     const bool usual = s->algorithm == PARITAS_MIN_SUM && s->precision == PARITAS_PRECISION_FAST &&
                        s->schedule == PARITAS_LAYERED && s->row_order == PARITAS_ROWS_TUNED &&
-                       isnan(s->scale) && isnan(s->offset) && !s->tuning;
+                       isnan(s->scale) && isnan(s->offset);
     if (!usual)
         return pt_general_engine_create;
     return s->opencl_device ? pt_opencl_engine_create : pt_cpu_engine_create;

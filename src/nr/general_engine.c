@@ -116,5 +116,7 @@ ParitasStatus pt_general_engine_create(EngineContext *context, Engine **engine,
     const Batching shape = {1, 16, 46, 22 * 16, context->settings.decoder.iterations};
     PT_TRY(take_shape(general, shape, error));
     context->info = *paritas_decoder_info(general->decoder);
+    if (context->settings.decoder.isa) // the caller's text need not last
+        context->settings.decoder.isa = context->info.opencl_device ? NULL : context->info.isa;
     return PARITAS_OK;
 }

@@ -14,6 +14,7 @@ static const ParitasNrFormat THREE_BLOCKS = {18000, 24000, 0.75, .qm = 4, .layer
 
 static ParitasNrSettings settings; // of the engine under test
 static uint64_t seed;
+static char path[] = "/tmp/paritas-harq-XXXXXX";
 
 static ParitasNrDecoder *make_decoder(ParitasLlrType type) {
     ParitasNrDecoder *decoder = NULL;
@@ -65,7 +66,8 @@ static void every_mcs_decodes_in_one_slot(void **state) {
     paritas_nr_decoder_destroy(decoder);
 }
 
-// Two receptions of small random numbers must leave the model's sums in the caller's array.
+// Two receptions of small random numbers must leave the model's sums in the caller's array,
+// either directly or by way of the decoder's own buffer and a file.
 static void recovery_matches_the_model(void **state) {
     (void)state;
     enum { BLOCKS = 6, VALUES = BLOCKS * PARITAS_NR_MAX_BUFFER };
@@ -73,9 +75,11 @@ static void recovery_matches_the_model(void **state) {
     settings.decoder.iterations = 1;
     for (ParitasLlrType type = PARITAS_LLR_INT16; type <= PARITAS_LLR_INT8; type++) {
         ParitasNrDecoder *decoder = make_decoder(type);
-        ParitasNrHarq *harq = make_harq(decoder, BLOCKS, soft);
+        ParitasNrHarq *callers = make_harq(decoder, BLOCKS, soft);
+        ParitasNrHarq *own = make_harq(decoder, BLOCKS, NULL);
         for (int trial = 0; trial < (getenv("PARITAS_LONG_TESTS") ? 5000 : 60); trial++) {
             Transfer transfer = transfer_start(model_random_format(&seed, 20000), &seed);
+            ParitasNrHarq *harq = trial % 2 ? own : callers;
             Model model;
             memset(wanted, 0, sizeof wanted);
             for (int round = 0; round < 2; round++, transfer.format.rv ^= 2) {
@@ -91,12 +95,16 @@ static void recovery_matches_the_model(void **state) {
                 receive(decoder, &transfer, harq, round == 0);
                 free(positions);
             }
+            if (harq == own) {
+                assert_ok(paritas_nr_harq_save(own, path, &test_error));
+                assert_ok(paritas_nr_harq_load(callers, path, &test_error));
+            }
             for (int r = 0; r < model.blocks; r++)
                 assert_memory_equal(soft + r * PARITAS_NR_MAX_BUFFER,
                                     wanted + r * PARITAS_NR_MAX_BUFFER, model.n * sizeof *soft);
             transfer_free(&transfer);
         }
-        paritas_nr_harq_destroy(harq);
+        paritas_nr_harq_destroy(own), paritas_nr_harq_destroy(callers);
         paritas_nr_decoder_destroy(decoder);
     }
     settings.decoder.iterations = 25;
@@ -285,8 +293,6 @@ static void a_refused_slot_changes_nothing(void **state) {
 
 static void a_file_carries_a_process_to_another_decoder(void **state) {
     (void)state;
-    char path[] = "/tmp/paritas-harq-XXXXXX";
-    close(mkstemp(path));
     Transfer transfer = transfer_start(THREE_BLOCKS, &seed);
     for (int round = 0; round < 2; round++) {
         const ParitasLlrType type = round ? PARITAS_LLR_INT8 : PARITAS_LLR_FLOAT32;
@@ -309,7 +315,6 @@ static void a_file_carries_a_process_to_another_decoder(void **state) {
         paritas_nr_decoder_destroy(decoder);
     }
     transfer_free(&transfer);
-    unlink(path);
 }
 
 static int run_on(const char *name, const char *device, ParitasPrecision precision) {
@@ -328,14 +333,17 @@ static int run_on(const char *name, const char *device, ParitasPrecision precisi
     paritas_nr_default_settings(&settings);
     settings.decoder.device = device;
     settings.decoder.precision = precision;
-    settings.max_harq_blocks = 8;
+    settings.max_harq_blocks = 16;
     seed = 1;
     return cmocka_run_group_tests_name(name, tests, NULL, NULL);
 }
 
 int main(void) {
     const char *opencl = getenv("PARITAS_TEST_DEVICE");
-    return run_on("opencl", opencl ? opencl : "opencl", PARITAS_PRECISION_FAST) +
-           run_on("cpu", "cpu", PARITAS_PRECISION_FAST) +
-           run_on("general", "cpu", PARITAS_PRECISION_FLOAT32);
+    close(mkstemp(path));
+    const int failures = run_on("opencl", opencl ? opencl : "opencl", PARITAS_PRECISION_FAST) +
+                         run_on("cpu", "cpu", PARITAS_PRECISION_FAST) +
+                         run_on("general", "cpu", PARITAS_PRECISION_FLOAT32);
+    unlink(path);
+    return failures;
 }
