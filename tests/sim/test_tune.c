@@ -2,7 +2,7 @@
 
 #include "decode/tuning.h"
 #include "paritas/tuning.h"
-#include "support/error_rate.h"
+#include "support/trial.h"
 
 typedef struct Request {
     ParitasCode *code;
@@ -25,6 +25,12 @@ static ParitasStatus tune(const Request *request, ParitasTuning **tuning) {
     return paritas_tune(request->code, &request->decoder, &request->search, tuning, &test_error);
 }
 
+static size_t errors_with(Trial *trial, ParitasDecoderSettings settings,
+                          const ParitasTuning *tuning) {
+    settings.tuning = tuning;
+    return trial_errors(trial, trial_decode(trial, &settings), trial->messages);
+}
+
 static void a_poor_start_improves_on_unseen_frames(void **state) {
     (void)state;
     Request request = make_request("nr_bg2_z64_rows12", 16);
@@ -36,15 +42,13 @@ static void a_poor_start_improves_on_unseen_frames(void **state) {
     request.decoder.tuning = &poor;
     ParitasTuning *found = NULL;
     assert_ok(tune(&request, &found));
-    const Transmission sent = {.code = request.code, .ebn0_db = 2.2, .frames = 500};
-    const int before = test_count_errors(&sent, &request.decoder).frame_errors;
-
+    Trial trial = trial_of_name("nr_bg2_z64_rows12", 500, 2.2, 77);
+    const size_t before = errors_with(&trial, request.decoder, &poor);
     ParitasTuning order_alone = poor;
     order_alone.order = found->order;
-    request.decoder.tuning = &order_alone;
-    const int reordered = test_count_errors(&sent, &request.decoder).frame_errors;
-    request.decoder.tuning = found;
-    const int after = test_count_errors(&sent, &request.decoder).frame_errors;
+    const size_t reordered = errors_with(&trial, request.decoder, &order_alone);
+    const size_t after = errors_with(&trial, request.decoder, found);
+    trial_free(&trial);
     assert_in_range(reordered, 1, before * 9 / 10);
     assert_in_range(after, 0, reordered / 3);
     paritas_tuning_destroy(found);

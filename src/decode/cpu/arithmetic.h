@@ -18,10 +18,10 @@ enum {
 #define PT_SUM_PRODUCT_CAP_32 43.0F
 #define PT_SUM_PRODUCT_CAP_64 350.0
 
-// Steps to one LLR, after the gain. Messages must grow large to break up the trapping sets of
-// degree-2 columns, or an error floor remains. Leaves keep them small, so finer steps pay there.
+// Steps to one LLR, after the gain. Messages must grow large to break up trapping sets, or an error
+// floor remains. Where most columns are leaves they stay small, and finer steps pay.
 static inline float pt_int8_steps(const Plan *plan) {
-    return plan->stored_columns < plan->columns ? 6 : 4;
+    return plan->columns >= 2 * plan->stored_columns ? 6 : 4;
 }
 
 // What an int8 row sends when the minimum is `minimum`. A textbook offset comes off afterwards.
