@@ -44,20 +44,24 @@ void decode_input_start(DecodeInput *input, const ParitasDecoderInfo *decoder) {
     }
 }
 
-static void warn_of_hard_bits(const DecodeInput *input, const uint8_t *llrs) {
-    const ParitasLlrType type = reader_llr_type(input->frames);
+bool looks_like_hard_bits(const FrameReader *reader, const uint8_t *llrs, size_t n) {
+    const ParitasLlrType type = reader_llr_type(reader);
     const ParitasNpyHeader item = {
         .kind = type == PARITAS_LLR_INT8 || type == PARITAS_LLR_INT16 ? 'i' : 'f',
-        .item_size = (int)(input->llr_bytes / input->n)};
+        .item_size = (int)(reader_frame_bytes(reader) / n)};
     bool has_one = false;
-    for (size_t i = 0; i < input->n; i++) {
+    for (size_t i = 0; i < n; i++) {
         double value = 0;
         paritas_npy_to_double(&item, llrs + i * item.item_size, 1, &value);
         if (value != 0 && value != 1)
-            return;
+            return false;
         has_one |= value == 1;
     }
-    if (has_one)
+    return has_one;
+}
+
+static void warn_of_hard_bits(const DecodeInput *input, const uint8_t *llrs) {
+    if (looks_like_hard_bits(input->frames, llrs, input->n))
         notice("the first frame holds only 0 and 1, which are read as LLRs; hard bits take "
                "--crossover P");
 }

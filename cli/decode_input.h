@@ -26,3 +26,6 @@ void decode_input_start(DecodeInput *input, const ParitasDecoderInfo *decoder);
 bool decode_input_read(DecodeInput *input, ParitasBatch *batch);
 // Returns false if a file ended in the middle of a frame.
 bool decode_input_close(DecodeInput *input);
+
+// Whether a frame of `n` LLRs from this reader holds only 0 and 1, and some 1.
+bool looks_like_hard_bits(const FrameReader *reader, const uint8_t *llrs, size_t n);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "frames/frames.h"
+#include "decode_input.h"
 #include "nr_options.h"
 
 // Enough to keep every core, or a GPU, busy.
@@ -98,6 +98,10 @@ static void decode_stream(Job *job, FrameWriter *writer, FILE *report) {
     for (size_t count; (count = reader_read(job->reader, llrs, job->capacity)) > 0;) {
         if (job->harq && reader_read(job->reader, llrs + llr_bytes, 1) > 0)
             fail_input("--harq takes one reception at a time, and the input has more");
+        // They would decode, with a good CRC, to zeros.
+        if (job->frames == 0 && looks_like_hard_bits(job->reader, llrs, job->format.coded_bits))
+            fail_input("the first frame holds only 0 and 1, like hard bits; give LLRs, such as 2 "
+                       "for each 0 and -2 for each 1");
         check(paritas_nr_decode(job->decoder, slot, count, &cli_error));
         writer_write(writer, payloads, count);
         for (size_t i = 0; i < count; i++)

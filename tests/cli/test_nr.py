@@ -50,6 +50,13 @@ def test_a_stream_decodes_and_reports_each_block(paritas, options):
     assert Path("report.csv").read_text().splitlines()[2].startswith("1,nothing-received,2,")
 
 
+def test_hard_bits_are_not_taken_for_llrs(paritas):
+    send(paritas, payloads(1, 1), 0, 0.5, 2)
+    np.save("llrs.npy", np.load("coded.npy").astype(np.float32))
+    assert "hard bits" in receive(paritas, 0, status=2).stderr
+    assert not Path("got.npy").exists()
+
+
 def test_harq_combines_and_then_serves_the_next_block(paritas):
     for seed in (1, 2):
         sent = payloads(1, seed)
