@@ -65,13 +65,10 @@ static int quantise(const Reference *r, float llr, uint32_t position) {
     return negative ? classes - 1 - magnitude : classes + magnitude;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): two arguments are names to declare
-#define FOR_EACH_ITEM(map, position, index)                                          \
-    for (const PlanRun *run = (map).runs; run < (map).runs + (map).run_count; run++) \
-        for (int32_t position = run->first, index = run->index;                      \
+#define FOR_EACH_ITEM(map, position, index)                                                 \
+    for (const PlanRun *run = (map).runs; run && run < (map).runs + (map).run_count; run++) \
+        for (int32_t position = run->first, index = run->index;                             \
              (position) < run->first + run->length; (position)++, (index) += run->stride)
-
-// NOLINTEND(bugprone-macro-parentheses)
 
 static void load(Reference *r, const float *llrs, const uint8_t *syndrome) {
     const Plan *plan = r->plan;

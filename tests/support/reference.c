@@ -18,9 +18,9 @@ typedef struct Reference {
     uint8_t *bits, *syndrome;
 } Reference;
 
-#define FOR_EACH_ITEM(map, position, item)                                           \
-    for (const PlanRun *run = (map).runs; run < (map).runs + (map).run_count; run++) \
-        for (int32_t position = run->first, item = run->index;                       \
+#define FOR_EACH_ITEM(map, position, item)                                                  \
+    for (const PlanRun *run = (map).runs; run && run < (map).runs + (map).run_count; run++) \
+        for (int32_t position = run->first, item = run->index;                              \
              (position) < run->first + run->length; (position)++, (item) += run->stride)
 
 static double rounded(const Reference *r, double x) {
