@@ -21,7 +21,7 @@
                 x[v][2] = zero + frame;                                                           \
                 x[v][3] = zero + (frame >> 32);                                                   \
             }                                                                                     \
-            for (int round = 0; round < 10; round++) {                                            \
+            _Pragma("GCC unroll 10") for (int round = 0; round < 10; round++) {                   \
                 for (size_t v = 0; v < 4; v++) {                                                  \
                     const Wide a = (Wide)multiply((Register)x[v][0], (Register)m0);               \
                     const Wide b = (Wide)multiply((Register)x[v][2], (Register)m1);               \

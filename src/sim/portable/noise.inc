@@ -26,13 +26,21 @@ PORTABLE philox4x32_ctr_t draw(Link link, uint32_t stream, uint64_t frame, uint3
 
 // Box-Muller. The radius takes 40 of the 64 bits and so reaches 7.5; 32 bits would leave three
 // distinct values beyond 6.5.
-PORTABLE void gaussian_pair(uint32_t first, uint32_t second, float *x, float *y) {
+PORTABLE float squared_radius(uint32_t first, uint32_t second) {
     const float fraction = (float)(int)(second & 511) * 0x1p-9F + 0x1p-10F;
     const float uniform = ((float)(int)(first & 0x7fffffffU) + fraction) * 0x1p-31F;
-    const float radius = square_root(larger(-1.38629436F * log_2(uniform), 0.0F));
+    return larger(-1.38629436F * log_2(uniform), 0.0F);
+}
+
+PORTABLE void turn_radius(float squared, uint32_t first, uint32_t second, float *x, float *y) {
+    const float radius = square_root(squared);
     const float angle = (float)((int)second >> 9) * (3.14159265F * 0x1p-23F);
     *x = as_float(as_uint(radius * cosine(angle)) ^ (first & 0x80000000U));
     *y = radius * sine(angle);
+}
+
+PORTABLE void gaussian_pair(uint32_t first, uint32_t second, float *x, float *y) {
+    turn_radius(squared_radius(first, second), first, second, x, y);
 }
 
 PORTABLE void gaussians(philox4x32_ctr_t random, float normal[4]) {
