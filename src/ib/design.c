@@ -12,7 +12,7 @@
 #include "ib/row_order.h"
 
 // The LLR of one unit. A finer one caps messages so low that degree-2 variables leave a floor.
-static const double STEP = 0.2;
+static const double STEP = 0.25;
 // The message error rate at which density evolution has converged.
 static const double CONVERGED = 1e-4;
 // Eb/N0 is searched in hundredths of a dB.

@@ -12,8 +12,7 @@
 enum {
     TOP = 127, // of a sum
     LEVELS = PT_IB_LEVELS,
-    // A larger value would leave too little of a saturated posterior once it is taken out again.
-    MAX_VALUE = 48,
+
     // A layered iteration over a degree distribution is followed in this many steps.
     LAYERED_SLICES = 5,
 };
@@ -235,7 +234,7 @@ static void design_table(Evolution *evolution, Levels *minima, uint8_t *threshol
             pt_pair_add(&run, minima->at[level], 1);
         const double value = round(pt_pair_llr(run) / arrays->step);
         thresholds[k - 1] = (uint8_t)starts[k];
-        values[k] = (uint8_t)fmin(fmax(value, values[k - 1]), MAX_VALUE);
+        values[k] = (uint8_t)fmin(fmax(value, values[k - 1]), LEVELS - 1);
     }
 }
 
