@@ -54,11 +54,20 @@ static void draw_generic(const Link *link, uint32_t stream, uint64_t frame, uint
     }
 }
 
+DrawMany *pt_draw_many_on(Isa isa) {
+#ifdef __x86_64__
+    if (isa == PT_ISA_AVX512 || isa == PT_ISA_AVX2)
+        return isa == PT_ISA_AVX512 ? draw_avx512 : draw_avx2;
+#endif
+    (void)isa;
+    return draw_generic;
+}
+
 void pt_draw_many(const Link *link, uint32_t stream, uint64_t frame, uint32_t first, Draws *draws) {
-    __typeof__(draw_generic) *best = draw_generic;
+    Isa isa = PT_ISA_GENERIC;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
-        best = __builtin_cpu_supports("avx512f") ? draw_avx512 : draw_avx2;
+        isa = __builtin_cpu_supports("avx512f") ? PT_ISA_AVX512 : PT_ISA_AVX2;
 #endif
-    best(link, stream, frame, first, draws);
+    pt_draw_many_on(isa)(link, stream, frame, first, draws);
 }

@@ -1,6 +1,7 @@
 // Philox for many counters at once. Compilers do not find its widening multiply by themselves.
 #pragma once
 
+#include "base/processor.h"
 #include "sim/portable/portable.h"
 
 enum { PT_DRAWS = 32 };
@@ -10,7 +11,10 @@ typedef struct Draws {
 } Draws;
 
 // What draw() gives for PT_DRAWS indices from `first` on.
-void pt_draw_many(const Link *link, uint32_t stream, uint64_t frame, uint32_t first, Draws *draws);
+typedef void DrawMany(const Link *link, uint32_t stream, uint64_t frame, uint32_t first,
+                      Draws *draws);
+DrawMany pt_draw_many; // on the best instruction set
+DrawMany *pt_draw_many_on(Isa isa);
 
 PORTABLE philox4x32_ctr_t drawn(const Draws *draws, size_t i) {
     return (philox4x32_ctr_t){

@@ -48,7 +48,9 @@ static void vector_philox_equals_random123(void **state) {
         const uint64_t frame = test_random(&seed);
         const uint32_t first = (uint32_t)test_random(&seed), stream = (uint32_t)trial;
         Draws draws;
-        pt_draw_many(&link, stream, frame, first, &draws);
+        const Isa isa = (Isa)(trial % PT_ISA_COUNT);
+        (pt_isa_available(isa) ? pt_draw_many_on(isa) : pt_draw_many)(&link, stream, frame, first,
+                                                                      &draws);
         for (uint32_t i = 0; i < PT_DRAWS; i++)
             assert_memory_equal(drawn(&draws, i).v, draw(link, stream, frame, first + i).v, 16);
     }
