@@ -162,7 +162,7 @@ def test_threads_can_share_a_decoder():
 
 
 def test_other_threads_run_during_a_call():
-    decoder = paritas.Decoder(CODE, iterations=20000, early_stop=False, threads=1)
+    decoder = paritas.Decoder(CODE, iterations=65535, early_stop=False, threads=1)
     thread = threading.Thread(target=decoder, args=(LLRS,))
     turns = 0
     thread.start()
