@@ -56,7 +56,8 @@ static void define_paths(FILE *out, const Shape *shape, bool any) {
 }
 
 // With leaves, all low degrees are listed, so that a graph cut to any number of rows has one text.
-static void define_degrees(FILE *out, const Layout *layout) {
+// Returns the largest.
+static uint32_t define_degrees(FILE *out, const Layout *layout) {
     uint64_t degrees = layout->shape.stored_words < layout->shape.column_words ? 0x7FC : 0;
     for (uint32_t l = 0; l < layout->shape.layer_count; l++)
         degrees |= (uint64_t)1 << layout->layers[l].degree;
@@ -65,6 +66,7 @@ static void define_degrees(FILE *out, const Layout *layout) {
         if (degrees >> degree & 1)
             fprintf(out, " X(%d)", degree);
     fputs("\n", out);
+    return 63 - (uint32_t)__builtin_clzll(degrees | 2);
 }
 
 static void define_general(FILE *out, const Layout *layout, const ParitasDeviceInfo *device) {
@@ -73,7 +75,7 @@ static void define_general(FILE *out, const Layout *layout, const ParitasDeviceI
         max_degree *= 2;
     const bool gpu = device->type != PARITAS_DEVICE_CPU;
     if (gpu && max_degree == MAX_REGISTER_DEGREE)
-        define_degrees(out, layout);
+        max_degree = define_degrees(out, layout);
     define(out, "SPECIALISED", 0);
     define_paths(out, &layout->shape, !gpu);
     define(out, "ALL_NEAR", 0);
