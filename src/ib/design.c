@@ -80,9 +80,9 @@ static void fill_uniform(Design *design, int offset) {
     uint8_t *thresholds = (uint8_t *)arrays->thresholds, *values = (uint8_t *)arrays->values;
     for (int32_t table = 0; table < arrays->iterations * arrays->row_classes; table++)
         for (int k = 0; k < classes; k++) {
-            *values++ = (uint8_t)PT_MAX(k - offset, 0);
+            *values++ = (uint8_t)k;
             if (k > 0)
-                *thresholds++ = (uint8_t)k;
+                *thresholds++ = (uint8_t)PT_MIN(k + offset, PT_IB_LEVELS);
         }
     for (int k = 0; k < PT_IB_MAX_CLASSES; k++) {
         design->channel_thresholds[k] = (uint8_t)(k + 1);
