@@ -21,7 +21,7 @@ enum {
 // Steps to one LLR, after the gain. Messages must grow large to break up trapping sets, or an error
 // floor remains. Where most columns are leaves they stay small, and finer steps pay.
 static inline float pt_int8_steps(const Plan *plan) {
-    return plan->columns >= 2 * plan->stored_columns ? 6 : 4;
+    return plan->columns >= 2 * plan->stored_columns ? 5 : 4;
 }
 
 // What an int8 row sends when the minimum is `minimum`. A textbook offset comes off afterwards.
