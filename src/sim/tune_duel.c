@@ -114,6 +114,10 @@ ParitasStatus pt_duels_find_waterfall(Duels *duels, const ParitasTuning *tuning,
         PT_TRY(forward_failure(duel, error));
         *(duel->scores[0].fer > duels->wanted_fer ? &low : &high) = duels->noise.level;
     }
+    PT_REQUIRE(high < MOST_ESN0_DB, error,
+               "%s does not decode in %d iterations even at an Es/N0 of %g dB, so it cannot be "
+               "tuned; are too many bits punctured?",
+               duels->code->info.name, duels->settings.iterations, MOST_ESN0_DB);
     return PARITAS_OK;
 }
 

@@ -43,4 +43,6 @@ def test_a_refusal_leaves_the_old_file(paritas, tmp_path):
     assert "only min-sum" in paritas("tune", CODE, "--scale", "0.8", "-o", path, status=2).stderr
     assert "not both" in paritas("tune", CODE, *SEARCH, "--seconds", "1", status=2).stderr
     assert "line 1" in paritas("tune", CODE, "--tuning", path, "-o", path, status=2).stderr
+    hopeless = ("wifi_648_r1_2", "--puncture", "0-400", "-o", path)
+    assert "does not decode" in paritas("tune", *hopeless, status=2).stderr
     assert path.read_text() == "old"
