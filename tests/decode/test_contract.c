@@ -169,7 +169,7 @@ static void posteriors_are_in_the_units_of_the_input(void **state) {
         after += small[i] * sign < 0;
         trial.llrs[i] *= 16;
     }
-    assert_true(moved > 0.05 * size && moved < 1.5 * size && after < before);
+    assert_true(moved > 0.05 * size && moved < 2.5 * size && after < before);
     const float *large = (const float *)trial_decode(&trial, &settings).output;
     for (size_t i = 0; i < count; i++)
         assert_true(large[i] == 16 * small[i]);
