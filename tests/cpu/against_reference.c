@@ -99,12 +99,8 @@ static Arithmetic pick_settings(Trial *trial, ParitasDecoderSettings *settings) 
     } else if (pick(trial, 3) == 0) {
         static const int32_t DEGREES[] = {5, 9};
         static const float WEIGHTS[] = {0.9F, 0.7F}, OFFSETS[] = {0, 0.2F};
-        trial->tuning = (ParitasTuning){.block_rows = trial->code->graph.rows,
-                                        .count = 2,
-                                        .degrees = DEGREES,
-                                        .weights = WEIGHTS,
-                                        .offsets = OFFSETS,
-                                        .skew = 0.4F};
+        trial->tuning = (ParitasTuning){
+            .count = 2, .degrees = DEGREES, .weights = WEIGHTS, .offsets = OFFSETS, .skew = 0.4F};
         settings->tuning = &trial->tuning;
     }
     return arithmetic;
@@ -251,7 +247,9 @@ static void run_trial(uint64_t seed, Tally *tally) {
     Trial trial = {.random = seed * 0x9e3779b97f4a7c15U};
     ParitasDecoderSettings settings;
     const Arithmetic arithmetic = pick_settings(&trial, &settings);
-    if (open_code(&trial, settings.algorithm) == PARITAS_OK &&
+    const bool opened = open_code(&trial, settings.algorithm) == PARITAS_OK;
+    trial.tuning.block_rows = opened ? trial.code->graph.rows : 0;
+    if (opened &&
         pt_plan_init(&trial.plan, trial.code, &settings, arithmetic, NULL) == PARITAS_OK &&
         make_frames(&trial) == PARITAS_OK) {
         run_reference(&trial);
