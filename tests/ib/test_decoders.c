@@ -46,6 +46,7 @@ static const Case CASES[] = {
     {"dvbs2_16200_r1_2", 2.5, 1, MAIN_FORMS + 1}, // a missing edge
     {"nr_bg1_z48", 2, 3, 0},                      // the largest sums that fp16 holds
     {"ar4ja_1024_r1_2", 3, 3, 0},
+    {NULL, 6, 3, 0}, // columns whose sums need float32
 };
 
 static const Case *first_case = CASES, *end_of_cases = CASES + sizeof CASES / sizeof *CASES;
@@ -169,9 +170,10 @@ static void compare_back_ends(Trial *trial, const ParitasIbTables *tables, bool 
 
 static void run_cases(bool soft) {
     for (const Case *c = first_case; c < end_of_cases; c++) {
-        Trial trial =
-            c->name ? trial_of_name(c->name, c->frames, c->ebn0_db, 1)
-                    : trial_of_code(trial_random_code(90, 150, 3, 4), c->frames, c->ebn0_db, 1);
+        Trial trial = c->name ? trial_of_name(c->name, c->frames, c->ebn0_db, 1)
+                              : trial_of_code(trial_random_code(90, c == CASES ? 150 : 100,
+                                                                c == CASES ? 3 : 33, 4),
+                                              c->frames, c->ebn0_db, 1);
         scramble(&trial, soft);
         const int quick = soft                                      ? c->forms
                           : c->forms < MAIN_FORMS || c->frames == 1 ? 0
