@@ -142,8 +142,8 @@ static double solve_demo(ParitasCompute *compute, size_t points, Array *u,
 static void check_demo_fits(size_t points) {
     const double bytes = pow((double)points, 3) * (demo_is_single ? 4 : 8);
     const ParitasDeviceInfo *info = compute_device_info();
-    if (bytes > (double)info->max_buffer_bytes || 4 * bytes > (double)info->global_bytes)
-        fail_system("the demo needs %.1f GB, more than the memory of %s allows", 4e-9 * bytes,
+    if (bytes > (double)info->max_buffer_bytes || 3.5 * bytes > (double)info->global_bytes)
+        fail_system("the demo needs %.1f GB, more than the memory of %s allows", 3.5e-9 * bytes,
                     info->name);
 }
 

@@ -26,19 +26,18 @@ WorkShape pt_work_shape(const ParitasDeviceInfo *info, bool for_gpu) {
         .smooth_x = PT_MAX(group / 8, 8),
         .smooth_y = PT_MIN(8, group / 8),
         .smooth_sweeps = 1,
-        .smooth_planes = 64,
         .column_x = PT_MIN(32, group),
         .column_planes = 32,
     };
     // Measured on an H100. Other drivers may not give such large groups enough registers.
     if (info->nvidia_capability >= 50) {
         shape.reduce_group = 512;
-        shape.reduce_lanes = 2;
-        shape.smooth_x = 48;
-        shape.smooth_y = 16;
+        shape.reduce_lanes = 1;
+        shape.smooth_x = 32;
+        shape.smooth_y = 23; // the most that fit 48 KB of local memory
         shape.smooth_sweeps = 2;
-        shape.smooth_planes = 128;
-        shape.column_planes = 64;
+
+        shape.column_planes = 48;
     }
     if (!for_gpu) {
         shape.reduce_group = 1;
@@ -72,6 +71,7 @@ void paritas_compute_destroy(ParitasCompute *compute) {
         free(built->preamble);
         free(built);
     }
+    paritas_buffer_destroy(compute->device, compute->finished_groups);
     paritas_pinned_destroy(compute->device, compute->pinned_result);
     free(compute);
 }

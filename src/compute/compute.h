@@ -11,7 +11,8 @@ typedef struct WorkShape {
     int group; // work-items, where a kernel has no shape of its own
     int reduce_group, reduce_lanes, reduce_steps;
     int convolve_group, convolve_run; // a group of 0 selects the kernel for CPUs
-    int smooth_x, smooth_y, smooth_sweeps, smooth_planes; // so do 0 sweeps
+    int smooth_x, smooth_y;
+    int smooth_sweeps; // in one pass; 0 selects the kernels for CPUs
     int column_x, column_planes;
 } WorkShape;
 
@@ -25,6 +26,8 @@ struct ParitasCompute {
     WorkShape shape;
     struct BuiltKernel *kernels;
     void *pinned_result;
+    cl_mem shared_result;   // the same memory, or NULL
+    cl_mem finished_groups; // a counter for reduce.cl, which leaves it at 0
     cl_mem borrowed[PT_MAX_BORROWED];
     int borrowed_count;
 };

@@ -7,7 +7,7 @@ extern const char pt_poisson_gpu_source[], pt_poisson_cpu_source[];
 
 // An argument whose layout depends on the type of Real.
 typedef struct Packed {
-    unsigned char bytes[48];
+    unsigned char bytes[80];
     size_t size;
 } Packed;
 #define PACKED_ARGUMENT(packed) \
@@ -35,9 +35,15 @@ static Packed grid_argument(const Multigrid *grids, int index) {
     append(&grid, points, sizeof points);
     for (int axis = 0; axis < 3; axis++)
         append_real(&grid, grids->type, level->weights[axis]);
-    // The factors that gave the fastest cycles. A single unknown is solved by one plain sweep.
-    const double over_relaxation = index == grids->level_count - 1 ? 1 : grids->flat ? 1.22 : 1.28;
-    append_real(&grid, grids->type, over_relaxation / pt_level_diagonal(level));
+    // The factors that gave the fastest cycles.
+    const double over_relaxation = index == grids->level_count - 1 ? 1.15
+                                   : grids->flat                   ? 1.22
+                                                                   : 1.28;
+    const double relaxation = over_relaxation / pt_level_diagonal(level);
+    append_real(&grid, grids->type, relaxation);
+    for (int axis = 0; axis < 3; axis++)
+        append_real(&grid, grids->type, relaxation * level->weights[axis]);
+    append_real(&grid, grids->type, 1 - over_relaxation);
     return grid;
 }
 
@@ -46,8 +52,10 @@ static size_t point_count(const Level *level) {
 }
 
 // Aims at twice the smallest spacing on every axis, since the smoother needs them alike. An axis
-// keeps at least one unknown and half its cells. False if no axis can be coarsened.
+// keeps at least one unknown and half its cells. False if a few sweeps solve the fine grid.
 static bool coarsen(const Level *fine, Level *coarse) {
+    if (PT_MAX(fine->points[0], PT_MAX(fine->points[1], fine->points[2])) <= 5)
+        return false;
     double strongest = 0;
     for (int axis = 0; axis < 3; axis++)
         if (fine->points[axis] > 3)
@@ -65,7 +73,7 @@ static bool coarsen(const Level *fine, Level *coarse) {
         coarse->weights[axis] *= (double)fewer * fewer / ((double)cells * cells);
     }
     coarse->count = point_count(coarse);
-    return strongest > 0;
+    return true;
 }
 
 // Planes for each work-group: up to `most`, but few enough to keep the device busy.
@@ -92,11 +100,16 @@ static cl_int walk_planes(const Multigrid *grids, int index) {
                        grids->shape.column_planes / 2);
 }
 
+static bool is_used(const WorkShape *shape, MultigridKernel kernel) {
+    if (kernel == SWEEP_COLOUR)
+        return shape->smooth_sweeps == 0;
+    return kernel > SWEEP_TWICE || shape->smooth_sweeps >= (kernel == SWEEP_TWICE ? 2 : 1);
+}
+
 static ParitasStatus build_kernels(Multigrid *grids, ParitasError *error) {
-    static const char *const names[] = {
-        "sweep_colour",        "sweep_once",       "sweep_twice",     "thin_problem",
-        "thin_residual",       "measure_residual", "restrict_planes", "interpolate_planes",
-        "interpolate_columns", "sample_boundary"};
+    static const char *const names[] = {"sweep_colour",    "sweep_once",    "sweep_twice",
+                                        "thin_problem",    "thin_residual", "measure_residual",
+                                        "restrict_planes", "interpolate",   "sample_boundary"};
     WorkShape *shape = &grids->shape;
     *shape = grids->compute->shape;
     if (grids->flat) {
@@ -107,8 +120,7 @@ static ParitasStatus build_kernels(Multigrid *grids, ParitasError *error) {
     if (for_gpu && shape->group < 64)
         return PT_FAIL(error, PARITAS_ERROR_DEVICE, "the solver needs work-groups of 64 items");
     for (int i = 0; i < MULTIGRID_KERNELS; i++)
-        if (i > SWEEP_TWICE ||
-            (for_gpu ? i >= SWEEP_ONCE && i <= shape->smooth_sweeps : i == SWEEP_COLOUR))
+        if (is_used(shape, (MultigridKernel)i))
             PT_TRY(pt_compute_kernel(
                 grids->compute, for_gpu ? pt_poisson_gpu_source : pt_poisson_cpu_source, names[i],
                 &grids->kernels[i], error,
@@ -141,7 +153,6 @@ ParitasStatus pt_multigrid_start(Multigrid *grids, const ParitasPoissonSettings 
         PT_TRY(pt_borrow(grids->compute, next.count * size, &next.f, error));
         grids->levels[grids->level_count++] = next;
     }
-    PT_TRY(pt_borrow(grids->compute, thinned_count(grids, 0) * size, &grids->thinned, error));
     PT_TRY(build_kernels(grids, error));
     const int pieces = PT_CEIL_DIV(coarse_planes(grids, 0) - 1, walk_planes(grids, 0));
     const size_t most_squares =
@@ -174,10 +185,10 @@ ParitasStatus pt_multigrid_walk(Multigrid *grids, int level, MultigridKernel ker
     append_real(&scales, grids->type, grids->scale);
     append_real(&scales, grids->type, grids->scale * pt_level_diagonal(fine));
     const ParitasArgument arguments[] = {
-        SPAN_ARGUMENTS(fine->u),        SPAN_ARGUMENTS(fine->f),
-        SPAN_ARGUMENTS(grids->thinned), {sizeof(cl_mem), level ? NULL : &grids->squares.buffer},
-        PACKED_ARGUMENT(grid),          PARITAS_ARGUMENT(coarse_z),
-        PARITAS_ARGUMENT(planes),       PACKED_ARGUMENT(scales)};
+        SPAN_ARGUMENTS(fine->u),     SPAN_ARGUMENTS(fine->f),
+        SPAN_ARGUMENTS(fine->spare), {sizeof(cl_mem), level ? NULL : &grids->squares.buffer},
+        PACKED_ARGUMENT(grid),       PARITAS_ARGUMENT(coarse_z),
+        PARITAS_ARGUMENT(planes),    PACKED_ARGUMENT(scales)};
     grids->items_moved += (kernel == THIN_PROBLEM ? 1.0 : 2.0) * (double)fine->count;
     if (kernel != MEASURE_RESIDUAL)
         grids->items_moved += (double)thinned_count(grids, level);
@@ -204,27 +215,35 @@ ParitasStatus pt_multigrid_norms(Multigrid *grids, double *residual, double *sol
     return PARITAS_OK;
 }
 
-// Runs a kernel that reads `from` and writes `to`, each of the fine or the coarse grid or thinned.
+// Runs a kernel that reads `from` and writes `to`.
 static ParitasStatus transfer(Multigrid *grids, MultigridKernel kernel, int fine, int coarse,
-                              Span from, Span to, cl_int start, ParitasError *error) {
-    const bool interpolates = kernel == INTERPOLATE_PLANES || kernel == INTERPOLATE_COLUMNS;
-    const Level *columns = &grids->levels[interpolates ? fine : coarse];
-    const int length = grids->levels[kernel == INTERPOLATE_COLUMNS ? fine : coarse].points[2];
+                              Span from, Span to, cl_int adds, ParitasError *error) {
+    const Level *written = &grids->levels[kernel == INTERPOLATE ? fine : coarse];
+    const int length = written->points[2];
     const cl_int planes =
-        planes_each(grids, column_count(columns), length, grids->shape.column_planes);
+        planes_each(grids, column_count(written), length, grids->shape.column_planes);
     const Packed fine_grid = grid_argument(grids, fine);
     const Packed coarse_grid = grid_argument(grids, coarse);
     const ParitasArgument arguments[] = {SPAN_ARGUMENTS(from),       SPAN_ARGUMENTS(to),
                                          PACKED_ARGUMENT(fine_grid), PACKED_ARGUMENT(coarse_grid),
-                                         PARITAS_ARGUMENT(planes),   PARITAS_ARGUMENT(start)};
-    return launch_columns(grids, kernel, columns, PT_CEIL_DIV(length, planes), arguments,
-                          (int)PT_COUNT(arguments) - (kernel != INTERPOLATE_COLUMNS), error);
+                                         PARITAS_ARGUMENT(planes),   PARITAS_ARGUMENT(adds)};
+    return launch_columns(grids, kernel, written, PT_CEIL_DIV(length, planes), arguments,
+                          (int)PT_COUNT(arguments) - (kernel != INTERPOLATE), error);
 }
 
 ParitasStatus pt_multigrid_restrict(Multigrid *grids, int level, ParitasError *error) {
     const Level *coarse = &grids->levels[level + 1];
     grids->items_moved += (double)(thinned_count(grids, level) + coarse->count);
-    return transfer(grids, RESTRICT_PLANES, level, level + 1, grids->thinned, coarse->f, 0, error);
+    return transfer(grids, RESTRICT_PLANES, level, level + 1, grids->levels[level].spare, coarse->f,
+                    0, error);
+}
+
+ParitasStatus pt_multigrid_interpolate(Multigrid *grids, int level, bool adds,
+                                       ParitasError *error) {
+    const Level *fine = &grids->levels[level];
+    const Level *coarse = fine + 1;
+    grids->items_moved += (adds ? 2.0 : 1.0) * (double)fine->count + (double)coarse->count;
+    return transfer(grids, INTERPOLATE, level, level + 1, coarse->u, fine->u, adds, error);
 }
 
 ParitasStatus pt_multigrid_sample_boundary(Multigrid *grids, int level, ParitasError *error) {
@@ -234,31 +253,45 @@ ParitasStatus pt_multigrid_sample_boundary(Multigrid *grids, int level, ParitasE
 
 // Smooths `u` into `spare`, and swaps them. `cut` is the colour, or the planes of a work-group.
 static ParitasStatus launch_smoother(Multigrid *grids, int index, MultigridKernel kernel,
-                                     ParitasLaunch launch, cl_int cut, cl_int start,
+                                     ParitasLaunch launch, cl_int cut, cl_int from_zero,
                                      ParitasError *error) {
     Level *level = &grids->levels[index];
-    const cl_int coarse_z = coarse_planes(grids, index);
     const Packed grid = grid_argument(grids, index);
-    const ParitasArgument arguments[] = {SPAN_ARGUMENTS(level->u),
-                                         SPAN_ARGUMENTS(level->f),
-                                         SPAN_ARGUMENTS(level->spare),
-                                         PACKED_ARGUMENT(grid),
-                                         PARITAS_ARGUMENT(cut),
-                                         PARITAS_ARGUMENT(start),
-                                         PARITAS_ARGUMENT(grids->thinned.buffer),
-                                         PARITAS_ARGUMENT(coarse_z)};
+    const ParitasArgument arguments[] = {SPAN_ARGUMENTS(level->u),     SPAN_ARGUMENTS(level->f),
+                                         SPAN_ARGUMENTS(level->spare), PACKED_ARGUMENT(grid),
+                                         PARITAS_ARGUMENT(cut),        PARITAS_ARGUMENT(from_zero)};
     launch.arguments = arguments;
-    launch.argument_count = (int)PT_COUNT(arguments) - (kernel == SWEEP_COLOUR ? 2 : 0);
+    launch.argument_count = PT_COUNT(arguments);
     PT_TRY(paritas_kernel_launch(grids->kernels[kernel], &launch, NULL, error));
     const Span old = level->u;
     level->u = level->spare;
     level->spare = old;
-    grids->items_moved +=
-        (start == FROM_ZERO || start == FROM_COARSE ? 2.0 : 3.0) * (double)level->count;
+    grids->items_moved += (from_zero ? 2.0 : 3.0) * (double)level->count;
     return PARITAS_OK;
 }
 
-static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, SweepStart start,
+// Cuts z into pieces so that the work-groups fill their last wave, at the least cost in overlap.
+static cl_int sweep_planes(const Multigrid *grids, size_t tiles, int planes, int overlap) {
+    enum { RESIDENT_ITEMS = 768, MOST_WAVES = 16 }; // of a compute unit, given the registers
+    const int group = grids->shape.smooth_x * grids->shape.smooth_y;
+    const size_t slots =
+        (size_t)grids->compute->info->compute_units * (size_t)PT_MAX(RESIDENT_ITEMS / group, 1);
+    int best = planes;
+    size_t least = SIZE_MAX;
+    for (size_t waves = 1; waves <= MOST_WAVES; waves++) {
+        const int pieces = (int)PT_MAX(waves * slots / tiles, 1);
+        const int each = PT_CEIL_DIV(planes, pieces);
+        const size_t groups = tiles * (size_t)PT_CEIL_DIV(planes, each);
+        const size_t steps = PT_CEIL_DIV(groups, slots) * (size_t)(each + overlap + 3);
+        if (steps < least) {
+            least = steps;
+            best = each;
+        }
+    }
+    return best;
+}
+
+static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, bool from_zero,
                                        ParitasError *error) {
     const int *points = grids->levels[index].points;
     const WorkShape *shape = &grids->shape;
@@ -267,48 +300,27 @@ static ParitasStatus sweep_in_one_pass(Multigrid *grids, int index, int sweeps, 
     const int tiles_y = grids->flat ? 1 : PT_CEIL_DIV(points[1], 2 * shape->smooth_y - rims);
     const size_t items_x = (size_t)tiles_x * (size_t)shape->smooth_x;
     const size_t items_y = (size_t)tiles_y * (size_t)shape->smooth_y;
-    // Pieces overlap along z too, so they are cut less finely than those of other kernels.
-    const cl_int planes =
-        planes_each(grids, 4 * items_x * items_y, points[2], shape->smooth_planes);
+    const cl_int planes = sweep_planes(grids, (size_t)tiles_x * (size_t)tiles_y, points[2], rims);
     const ParitasLaunch launch = {
         .items = {items_x, items_y, (size_t)PT_CEIL_DIV(points[2], planes)},
         .group = {(size_t)shape->smooth_x, (size_t)shape->smooth_y, 1}};
     return launch_smoother(grids, index, sweeps == 2 ? SWEEP_TWICE : SWEEP_ONCE, launch, planes,
-                           (cl_int)start, error);
+                           from_zero, error);
 }
 
-// Leaves the last step to the first sweep if that can take it, and otherwise sets `start` to
-// FROM_U.
-static ParitasStatus interpolate(Multigrid *grids, int index, bool sweep_takes_it,
-                                 SweepStart *start, ParitasError *error) {
-    const Level *fine = &grids->levels[index];
-    const Level *coarse = fine + 1;
-    grids->items_moved += (double)(coarse->count + 2 * thinned_count(grids, index));
-    PT_TRY(
-        transfer(grids, INTERPOLATE_PLANES, index, index + 1, coarse->u, grids->thinned, 0, error));
-    if (sweep_takes_it)
-        return PARITAS_OK;
-    grids->items_moved += (*start == FROM_CORRECTED ? 2.0 : 1.0) * (double)fine->count;
-    PT_TRY(transfer(grids, INTERPOLATE_COLUMNS, index, index + 1, grids->thinned, fine->u,
-                    (cl_int)*start, error));
-    *start = FROM_U;
-    return PARITAS_OK;
-}
-
-ParitasStatus pt_multigrid_sweep(Multigrid *grids, int level, int sweeps, SweepStart start,
+ParitasStatus pt_multigrid_sweep(Multigrid *grids, int level, int sweeps, bool from_zero,
                                  ParitasError *error) {
     const int fused = grids->shape.smooth_sweeps;
-    if (start >= FROM_CORRECTED)
-        PT_TRY(interpolate(grids, level, fused > 0 && sweeps > 0, &start, error));
     if (fused == 0) {
         const ParitasLaunch planes = {.items = {(size_t)grids->levels[level].points[2]},
                                       .group = {1}};
-        for (int half = 0; half < 2 * sweeps; half++, start = FROM_U)
-            PT_TRY(launch_smoother(grids, level, SWEEP_COLOUR, planes, half % 2, (cl_int)start,
-                                   error));
+        for (int half = 0; half < 2 * sweeps; half++)
+            PT_TRY(launch_smoother(grids, level, SWEEP_COLOUR, planes, half % 2,
+                                   from_zero && half == 0, error));
         return PARITAS_OK;
     }
-    for (int done = 0; done < sweeps; done += fused, start = FROM_U)
-        PT_TRY(sweep_in_one_pass(grids, level, PT_MIN(sweeps - done, fused), start, error));
+    for (int done = 0; done < sweeps; done += fused)
+        PT_TRY(sweep_in_one_pass(grids, level, PT_MIN(sweeps - done, fused), from_zero && done == 0,
+                                 error));
     return PARITAS_OK;
 }

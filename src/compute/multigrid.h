@@ -20,14 +20,10 @@ typedef enum MultigridKernel {
     THIN_RESIDUAL,
     MEASURE_RESIDUAL,
     RESTRICT_PLANES,
-    INTERPOLATE_PLANES,
-    INTERPOLATE_COLUMNS,
+    INTERPOLATE,
     SAMPLE_BOUNDARY,
     MULTIGRID_KERNELS,
 } MultigridKernel;
-
-// As in poisson.cl.
-typedef enum SweepStart { FROM_U, FROM_ZERO, FROM_CORRECTED, FROM_COARSE } SweepStart;
 
 typedef struct Multigrid {
     ParitasCompute *compute;
@@ -36,8 +32,8 @@ typedef struct Multigrid {
     WorkShape shape;
     ParitasKernel *kernels[MULTIGRID_KERNELS];
     int level_count;
-    Level levels[PT_MAX_LEVELS]; // from the finest to one with a single unknown
-    Span thinned, squares;
+    Level levels[PT_MAX_LEVELS]; // from the finest to one of at most 5 points a side
+    Span squares;
     size_t square_count;
     double scale; // of residuals before they are squared, to keep the sums in range
     double items_moved;
@@ -49,10 +45,10 @@ ParitasStatus pt_multigrid_start(Multigrid *grids, const ParitasPoissonSettings 
 
 double pt_level_diagonal(const Level *level);
 
-// FROM_ZERO needs a sweep or more.
-ParitasStatus pt_multigrid_sweep(Multigrid *grids, int level, int sweeps, SweepStart start,
+// `from_zero` needs a sweep or more.
+ParitasStatus pt_multigrid_sweep(Multigrid *grids, int level, int sweeps, bool from_zero,
                                  ParitasError *error);
-// Runs THIN_PROBLEM, THIN_RESIDUAL or MEASURE_RESIDUAL.
+// Runs THIN_PROBLEM, THIN_RESIDUAL or MEASURE_RESIDUAL. Thinning overwrites `spare`.
 ParitasStatus pt_multigrid_walk(Multigrid *grids, int level, MultigridKernel kernel,
                                 ParitasError *error);
 // After a walk of the finest level with norms: those of the residual, and of diagonal * u. Both
@@ -61,4 +57,6 @@ ParitasStatus pt_multigrid_norms(Multigrid *grids, double *residual, double *sol
                                  ParitasError *error);
 // From what was thinned on `level` to the right-hand side of the next.
 ParitasStatus pt_multigrid_restrict(Multigrid *grids, int level, ParitasError *error);
+// From the next level to the inner points of `level`.
+ParitasStatus pt_multigrid_interpolate(Multigrid *grids, int level, bool adds, ParitasError *error);
 ParitasStatus pt_multigrid_sample_boundary(Multigrid *grids, int level, ParitasError *error);

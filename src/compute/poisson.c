@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "compute/multigrid.h"
 
-enum { MAX_POINTS = 1 << 21, MAX_SWEEPS = 100 };
+enum { MAX_POINTS = 1 << 21, MAX_SWEEPS = 100, COARSEST_SWEEPS = 4 };
 
 typedef struct Solver {
     Multigrid grids;
@@ -44,20 +44,21 @@ static ParitasStatus clear(Multigrid *grids, int index, size_t margin, ParitasEr
     return paritas_fill(grids->compute, &array, &slice, &(double){0}, error);
 }
 
-static ParitasStatus v_cycle(Solver *solver, int top, SweepStart start, ParitasError *error) {
+static ParitasStatus v_cycle(Solver *solver, int top, ParitasError *error) {
     Multigrid *grids = &solver->grids;
     const int bottom = grids->level_count - 1;
-    for (int level = top; level < bottom; level++, start = FROM_ZERO) {
-        if (start == FROM_ZERO && solver->settings->pre_sweeps == 0)
+    for (int level = top; level < bottom; level++) {
+        if (level > top && solver->settings->pre_sweeps == 0)
             PT_TRY(clear(grids, level, 0, error));
-        PT_TRY(pt_multigrid_sweep(grids, level, solver->settings->pre_sweeps, start, error));
+        PT_TRY(pt_multigrid_sweep(grids, level, solver->settings->pre_sweeps, level > top, error));
         PT_TRY(pt_multigrid_walk(grids, level, THIN_RESIDUAL, error));
         PT_TRY(pt_multigrid_restrict(grids, level, error));
     }
-    PT_TRY(pt_multigrid_sweep(grids, bottom, 1, start, error));
-    for (int level = bottom - 1; level >= top; level--)
-        PT_TRY(
-            pt_multigrid_sweep(grids, level, solver->settings->post_sweeps, FROM_CORRECTED, error));
+    PT_TRY(pt_multigrid_sweep(grids, bottom, COARSEST_SWEEPS, bottom > top, error));
+    for (int level = bottom - 1; level >= top; level--) {
+        PT_TRY(pt_multigrid_interpolate(grids, level, true, error));
+        PT_TRY(pt_multigrid_sweep(grids, level, solver->settings->post_sweeps, false, error));
+    }
     return PARITAS_OK;
 }
 
@@ -73,8 +74,11 @@ static ParitasStatus full_cycle(Solver *solver, ParitasError *error) {
             PT_TRY(pt_multigrid_walk(grids, level, THIN_PROBLEM, error));
     }
     PT_TRY(clear(grids, bottom, 1, error));
-    for (int level = bottom; level >= 0; level--)
-        PT_TRY(v_cycle(solver, level, level < bottom ? FROM_COARSE : FROM_U, error));
+    for (int level = bottom; level >= 0; level--) {
+        if (level < bottom)
+            PT_TRY(pt_multigrid_interpolate(grids, level, false, error));
+        PT_TRY(v_cycle(solver, level, error));
+    }
     return PARITAS_OK;
 }
 
@@ -131,7 +135,7 @@ static ParitasStatus iterate(Solver *solver, ParitasError *error) {
          !report->converged && !stalled && report->cycles < settings->max_cycles;) {
         const double before = report->relative_residual;
         const bool full = settings->full_multigrid && !settings->has_guess && report->cycles == 0;
-        PT_TRY(full ? full_cycle(solver, error) : v_cycle(solver, 0, FROM_U, error));
+        PT_TRY(full ? full_cycle(solver, error) : v_cycle(solver, 0, error));
         report->cycles++;
         PT_TRY(measure_solution(solver, &rounding_floor, error));
         const double residual = report->residuals[report->cycles - 1] = report->relative_residual;
@@ -140,8 +144,9 @@ static ParitasStatus iterate(Solver *solver, ParitasError *error) {
         if (settings->rtol == 0)
             report->rtol = fmax(aim, rounding_floor);
         report->converged = residual <= report->rtol && hidden <= aim;
-        stalled = at_floor && residual > before / 2 && hidden <= fmax(aim, 1e-3 * residual);
-        stalled = stalled && settings->rtol > 0;
+        // A tolerance below the floor: give up once the hidden error is far below it too.
+        stalled = settings->rtol > 0 && at_floor && residual > before / 2 &&
+                  hidden <= fmax(aim, 1e-3 * residual);
     }
     report->converged = report->relative_residual <= report->rtol;
     return PARITAS_OK;

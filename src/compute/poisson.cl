@@ -8,17 +8,18 @@ typedef struct {
     int unused;
     Real weight_x, weight_y, weight_z; // 1 / spacing^2
     Real relaxation;                   // over the diagonal
+    Real pull_x, pull_y, pull_z;       // weight * relaxation
+    Real kept;                         // of a point's old value
 } Grid;
 
-// What a sweep starts from: u, 0, u plus the coarser solution, or that solution and u's boundary.
-enum { FROM_U, FROM_ZERO, FROM_CORRECTED, FROM_COARSE };
+#define LERP(a, b, t) ((a) + ((b) - (a)) * (t)) // mix() is not fused on every driver
 
 INLINE bool is_inner(int i, int points) {
-    return i > 0 && i < points - 1;
+    return (uint)(i - 1) < (uint)(points - 2);
 }
 
 INLINE bool is_inner_column(Grid grid, int x, int y) {
-    return is_inner(x, grid.x) && (FLAT ? y == 0 : is_inner(y, grid.y));
+    return is_inner(x, grid.x) & (FLAT ? y == 0 : is_inner(y, grid.y));
 }
 
 // The differences of near values are exact, which keeps the rounding floor low.

@@ -11,8 +11,7 @@ INLINE Real residual_in_row(Grid grid, global const Real *u, global const Real *
 // Half a red-black sweep.
 PLANE_KERNEL sweep_colour(global const Real *restrict u, ulong u_offset,
                           global const Real *restrict f, ulong f_offset, global Real *restrict out,
-                          ulong out_offset, Grid grid, int colour, int start) {
-    const bool from_zero = start == FROM_ZERO;
+                          ulong out_offset, Grid grid, int colour, int from_zero) {
     const int z = get_global_id(0);
     const long plane = (long)grid.x * grid.y;
     u += u_offset + z * plane;

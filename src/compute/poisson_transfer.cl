@@ -1,7 +1,6 @@
 // Between grids. Every grid is uniform and spans the same box, so the points of two need not
-// coincide. Interpolation is linear, and restriction is its transpose. Both go by way of `thinned`,
-// an array that is fine along x and y and coarse along z.
-#define BATCH 4 // planes whose loads are under way at once
+// coincide. Interpolation is linear, and restriction is its transpose.
+#define BATCH 2 // planes whose loads are under way at once
 #define COLUMN_KERNEL kernel GROUP_SIZE(COLUMN_X, COLUMN_Y) void
 
 // A place on an axis: `part` / `whole` of the way from point `cell` to the next.
@@ -31,15 +30,26 @@ INLINE Real fraction(Place place) {
     return place.part * (1 / (Real)place.whole);
 }
 
-// Reads no point whose weight is 0: it may lie outside, or hold nothing yet.
-INLINE Real in_row(global const Real *row, Place x) {
-    return mix(row[x.cell], row[x.cell + (x.part > 0)], fraction(x));
+// The four points around a place in a plane. One whose weight is 0 is not read: it may lie outside,
+// or hold nothing yet.
+typedef struct {
+    long first;
+    int across, down;
+    Real x, y;
+} Square;
+
+INLINE Square square_at(int x, int y, Grid from, Grid in) {
+    const Place on_x = locate(x, from.x, in.x), on_y = locate(y, from.y, in.y);
+    return (Square){(long)on_y.cell * in.x + on_x.cell, on_x.part > 0, on_y.part ? in.x : 0,
+                    fraction(on_x), fraction(on_y)};
 }
 
-INLINE Real in_plane(global const Real *u, Grid grid, Place x, Place y, int z) {
-    global const Real *row = u + ((long)z * grid.y + y.cell) * grid.x;
-    return FLAT ? in_row(row, x)
-                : mix(in_row(row, x), in_row(row + (y.part ? grid.x : 0), x), fraction(y));
+INLINE Real in_square(global const Real *first, Square square) {
+    const Real a = first[0], b = first[square.across];
+    if (FLAT)
+        return LERP(a, b, square.x);
+    const Real c = first[square.down], d = first[square.down + square.across];
+    return LERP(LERP(a, b, square.x), LERP(c, d, square.x), square.y);
 }
 
 enum { OF_GUESS = 1, WITH_RESTRICTION = 2, WITH_NORMS = 4 };
@@ -159,41 +169,33 @@ COLUMN_KERNEL restrict_planes(global const Real *restrict thinned, ulong thinned
     }
 }
 
-// Starts an interpolation along x and y.
-COLUMN_KERNEL interpolate_planes(global const Real *restrict coarse_u, ulong coarse_offset,
-                                 global Real *restrict thinned, ulong thinned_offset, Grid fine,
-                                 Grid coarse, int planes) {
-    const int x = get_global_id(0), y = get_global_id(1), begin = get_global_id(2) * planes;
-    if (!is_inner_column(fine, x, y))
-        return;
-    const Place on_x = locate(x, fine.x, coarse.x), on_y = locate(y, fine.y, coarse.y);
-    const int end = min(begin + planes, coarse.z);
-    const long plane = (long)fine.x * fine.y;
-    thinned += thinned_offset + (long)y * fine.x + x;
-    for (int z = begin; z < end; z += BATCH) {
-        Real values[BATCH];
-        UNROLLED_FOR (int i = 0; i < BATCH; i++)
-            values[i] = in_plane(coarse_u + coarse_offset, coarse, on_x, on_y, min(z + i, end - 1));
-        UNROLLED_FOR (int i = 0; i < BATCH; i++)
-            if (z + i < end)
-                thinned[(z + i) * plane] = values[i];
-    }
-}
-
-// Finishes it along z, where no sweep does so on the way.
-COLUMN_KERNEL interpolate_columns(global const Real *restrict thinned, ulong thinned_offset,
-                                  global Real *restrict u, ulong u_offset, Grid fine, Grid coarse,
-                                  int planes, int start) {
+// Sets the inner points to the coarse values, or adds those to them.
+COLUMN_KERNEL interpolate(global const Real *restrict coarse_u, ulong coarse_offset,
+                          global Real *restrict u, ulong u_offset, Grid fine, Grid coarse,
+                          int planes, int adds) {
     const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * planes;
-    if (!is_inner_column(fine, x, y))
-        return;
-    const long plane = (long)fine.x * fine.y, column = (long)y * fine.x + x;
     const int begin = max(first, 1), end = min(first + planes, fine.z - 1);
+    if (!is_inner_column(fine, x, y) || begin >= end)
+        return;
+    const Square square = square_at(x, y, fine, coarse);
+    const long plane = (long)fine.x * fine.y, coarse_plane = (long)coarse.x * coarse.y;
     Place on_z = locate(begin, fine.z, coarse.z);
-    for (int z = begin; z < end; z++, on_z = step_on(on_z, coarse.z)) {
-        global const Real *low = thinned + thinned_offset + on_z.cell * plane + column;
-        global Real *point = u + u_offset + z * plane + column;
-        *point = (start == FROM_CORRECTED ? *point : 0) + mix(low[0], low[plane], fraction(on_z));
+    coarse_u += coarse_offset + on_z.cell * coarse_plane + square.first;
+    u += u_offset + begin * plane + (long)y * fine.x + x;
+    Real low = in_square(coarse_u, square);
+    // A turn takes a coarse cell, which holds one or two fine planes.
+    for (int z = begin; z < end;) {
+        const Place second = step_on(on_z, coarse.z);
+        const bool has_second = (second.cell == on_z.cell) & (z + 1 < end);
+        const Real old = adds ? u[0] : 0, second_old = (adds & has_second) ? u[plane] : 0;
+        const Real high = in_square(coarse_u += coarse_plane, square);
+        u[0] = old + LERP(low, high, fraction(on_z));
+        if (has_second)
+            u[plane] = second_old + LERP(low, high, fraction(second));
+        low = high;
+        on_z = has_second ? step_on(second, coarse.z) : second;
+        z += 1 + has_second;
+        u += has_second ? 2 * plane : plane;
     }
 }
 
@@ -204,15 +206,16 @@ COLUMN_KERNEL sample_boundary(global const Real *restrict u, ulong u_offset,
     const int x = get_global_id(0), y = get_global_id(1), begin = get_global_id(2) * planes;
     if (x >= coarse.x || y >= coarse.y)
         return;
-    const Place on_x = locate(x, coarse.x, fine.x), on_y = locate(y, coarse.y, fine.y);
+    const Square square = square_at(x, y, coarse, fine);
+    const long plane = (long)fine.x * fine.y;
     for (int z = begin; z < min(begin + planes, coarse.z); z++) {
         if (is_inner_column(coarse, x, y) && is_inner(z, coarse.z))
             continue;
         const Place on_z = locate(z, coarse.z, fine.z);
-        Real value = in_plane(u + u_offset, fine, on_x, on_y, on_z.cell);
-        if (on_z.part)
-            value =
-                mix(value, in_plane(u + u_offset, fine, on_x, on_y, on_z.cell + 1), fraction(on_z));
+        global const Real *first = u + u_offset + on_z.cell * plane + square.first;
+        const Real low = in_square(first, square),
+                   high = in_square(first + (on_z.part ? plane : 0), square);
+        const Real value = LERP(low, high, fraction(on_z));
         coarse_u[coarse_offset + ((long)z * coarse.y + y) * coarse.x + x] = value;
     }
 }

@@ -139,12 +139,12 @@ static ParitasStatus get_kernel(const Job *job, const char *name, ParitasKernel 
         job->compute, pt_reduce_source, name, kernel, error,
         "#define Item %s\n#define Operand %s\n#define Value %s\n#define READ(items, index) %s\n"
         "#define MAP (%s)\n#define COMBINE (%s)\n#define %s %s\n"
-        "#define GROUP %d\n#define LANES %d\n#define STEPS %d",
+        "#define GROUP %d\n#define LANES %d\n#define STEPS %d\n#define HAS_PTX %d",
         pt_type_in_opencl(job->x->type), pt_type_in_opencl(operand_type(job->x->type)),
         pt_type_in_opencl(value),
         job->x->type == PARITAS_TYPE_FLOAT16 ? "vload_half(index, items)" : "items[index]",
         map_expression(job), combine, extra, extra_value, shape->reduce_group, shape->reduce_lanes,
-        shape->reduce_steps);
+        shape->reduce_steps, job->compute->info->nvidia_capability > 0);
 }
 
 static size_t tiles(const Job *job, size_t count) {
@@ -167,10 +167,10 @@ static ParitasStatus stage_piece(const Job *job, ParitasArray array, size_t posi
     return pt_stage(job->compute, &array, count, true, span, error);
 }
 
-static ParitasStatus reduce_items(const Job *job, cl_mem partials, ParitasError *error) {
+static ParitasStatus reduce_items(const Job *job, cl_mem partials, cl_mem result, cl_mem finished,
+                                  ParitasError *error) {
     const bool on_host = job->x->host || (job->y && job->y->host);
     const int borrowed_count = job->compute->borrowed_count;
-    const cl_int is_last_pass = job->count <= job->tile;
     cl_ulong position = 0;
     do {
         const cl_ulong count = on_host ? PT_MIN(job->count - position, PIECE_ITEMS) : job->count;
@@ -179,9 +179,10 @@ static ParitasStatus reduce_items(const Job *job, cl_mem partials, ParitasError 
         Span y = x;
         if (job->y)
             PT_TRY(stage_piece(job, *job->y, position, count, &y, error));
-        const ParitasArgument arguments[] = {
-            SPAN_ARGUMENTS(x),          SPAN_ARGUMENTS(y),          PARITAS_ARGUMENT(count),
-            PARITAS_ARGUMENT(position), PARITAS_ARGUMENT(partials), PARITAS_ARGUMENT(is_last_pass)};
+        const ParitasArgument arguments[] = {SPAN_ARGUMENTS(x),          SPAN_ARGUMENTS(y),
+                                             PARITAS_ARGUMENT(count),    PARITAS_ARGUMENT(position),
+                                             PARITAS_ARGUMENT(partials), PARITAS_ARGUMENT(result),
+                                             PARITAS_ARGUMENT(finished)};
         PT_TRY(launch_pass(job, "reduce_items", count, arguments, PT_COUNT(arguments), error));
         pt_give_back(job->compute, borrowed_count);
         position += count;
@@ -189,33 +190,61 @@ static ParitasStatus reduce_items(const Job *job, cl_mem partials, ParitasError 
     return PARITAS_OK;
 }
 
-static ParitasStatus run(const Job *job, Partial *result, ParitasError *error) {
+// What lasts from call to call.
+static ParitasStatus prepare_handle(ParitasCompute *compute, ParitasError *error) {
+    if (compute->pinned_result)
+        return PARITAS_OK;
+    const cl_uint zero = 0;
+    if (!compute->finished_groups)
+        PT_TRY(
+            paritas_buffer_create(compute->device, sizeof zero, &compute->finished_groups, error));
+    PT_TRY(paritas_buffer_write(compute->device, compute->finished_groups, 0, &zero, sizeof zero,
+                                error));
+    return pt_shared_create(compute->device, sizeof(Partial), &compute->pinned_result,
+                            &compute->shared_result, error);
+}
+
+static ParitasStatus run_passes(const Job *job, cl_mem result, ParitasError *error) {
     ParitasCompute *compute = job->compute;
+    cl_ulong count = tiles(job, job->count);
     Span partials;
-    PT_TRY(pt_borrow(compute, tiles(job, job->count) * sizeof(Partial), &partials, error));
-    PT_TRY(reduce_items(job, partials.buffer, error));
-    for (cl_ulong count = tiles(job, job->count); count > 1; count = tiles(job, count)) {
+    PT_TRY(pt_borrow(compute, count * sizeof(Partial), &partials, error));
+    if (count == 1)
+        return reduce_items(job, partials.buffer, result, NULL, error);
+    if (compute->info->nvidia_capability > 0 && job->count <= PIECE_ITEMS)
+        return reduce_items(job, partials.buffer, result, compute->finished_groups, error);
+    PT_TRY(reduce_items(job, partials.buffer, NULL, NULL, error));
+    for (; count > 1; count = tiles(job, count)) {
         Span fewer;
         PT_TRY(pt_borrow(compute, tiles(job, count) * sizeof(Partial), &fewer, error));
-        const cl_int is_last_pass = count <= job->tile;
+        cl_mem if_last = count <= job->tile ? result : NULL;
         const ParitasArgument arguments[] = {
             PARITAS_ARGUMENT(partials.buffer), PARITAS_ARGUMENT(count),
-            PARITAS_ARGUMENT(fewer.buffer), PARITAS_ARGUMENT(is_last_pass)};
+            PARITAS_ARGUMENT(fewer.buffer), PARITAS_ARGUMENT(if_last)};
         PT_TRY(launch_pass(job, "reduce_partials", count, arguments, PT_COUNT(arguments), error));
         partials = fewer;
     }
-    if (!compute->pinned_result)
-        PT_TRY(
-            paritas_pinned_create(compute->device, sizeof *result, &compute->pinned_result, error));
-    // Quicker than a blocking read.
-    ParitasDevice *device = compute->device;
-    PT_TRY(pt_cl_check(pt_cl(device)->clEnqueueReadBuffer(
-                           paritas_device_cl_queue(device), partials.buffer, CL_FALSE, 0,
-                           sizeof *result, compute->pinned_result, 0, NULL, NULL),
-                       "copy from the device", error));
-    PT_TRY(paritas_device_finish(device, error));
-    memcpy(result, compute->pinned_result, sizeof *result);
     return PARITAS_OK;
+}
+
+static ParitasStatus run(const Job *job, Partial *result, ParitasError *error) {
+    ParitasCompute *compute = job->compute;
+    PT_TRY(prepare_handle(compute, error));
+    Span target = {.buffer = compute->shared_result};
+    if (!target.buffer)
+        PT_TRY(pt_borrow(compute, sizeof *result, &target, error));
+    // OpenCL does not promise that the host sees a kernel's writes; if it has not, a copy follows.
+    const uint64_t unwritten = 0xA5C3965A3C69E187;
+    Partial *seen = compute->pinned_result;
+    seen->words[0] = unwritten;
+    PT_TRY(run_passes(job, target.buffer, error));
+    if (compute->shared_result)
+        PT_TRY(paritas_device_finish(compute->device, error));
+    if (seen->words[0] != unwritten) {
+        *result = *seen;
+        return PARITAS_OK;
+    }
+    return paritas_buffer_read(compute->device, target.buffer, 0, result, sizeof *result, error);
 }
 
 static int64_t integer_of(const Partial *partial, ParitasType type) {

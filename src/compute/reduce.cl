@@ -2,8 +2,8 @@
 // A work-item has LANES running results of STEPS items each, and a tree joins them. The order is
 // fixed, and no neutral element is needed, since a lane starts from its first item.
 //
-// Defined by the host: Item, Value, READ, MAP, COMBINE, GROUP, LANES, STEPS, and where they apply
-// INITIAL and BEFORE (for positions).
+// Defined by the host: Item, Operand, Value, HAS_PTX, READ, MAP, COMBINE, GROUP, LANES, STEPS, and
+// where they apply INITIAL and BEFORE (for positions).
 #define SLOTS (GROUP * LANES)
 #define TILE (SLOTS * STEPS)
 
@@ -46,17 +46,18 @@ INLINE Partial load(Tile tile, int index) {
 
 INLINE Partial reduce_lanes(Tile tile, int item, int count) {
     Partial lanes[LANES];
+    // Past the end a lane loads the last item and ignores it: without a branch, loads overlap.
     for (int lane = 0; lane < LANES; lane++)
-        if (lane * GROUP + item < count)
-            lanes[lane] = load(tile, lane * GROUP + item);
+        lanes[lane] = load(tile, min(lane * GROUP + item, count - 1));
 #if GROUP > 1
-#pragma unroll
+#pragma unroll 15
 #endif
-    for (int step = 1; step < STEPS; step++)
+    for (int step = 1; step < (count + SLOTS - 1) / SLOTS; step++)
         for (int lane = 0; lane < LANES; lane++) {
             const int index = step * SLOTS + lane * GROUP + item;
+            const Partial both = combine(lanes[lane], load(tile, min(index, count - 1)));
             if (index < count)
-                lanes[lane] = combine(lanes[lane], load(tile, index));
+                lanes[lane] = both;
         }
     UNROLLED_FOR (int width = LANES / 2; width > 0; width /= 2)
         for (int lane = 0; lane < width; lane++)
@@ -65,8 +66,9 @@ INLINE Partial reduce_lanes(Tile tile, int item, int count) {
     return lanes[0];
 }
 
+// The last pass has a `result`, and writes there instead of to `out`.
 INLINE void reduce_tile(Tile tile, ulong remaining, local Partial *results, global Partial *out,
-                        int is_last_pass) {
+                        global Partial *result) {
     const int item = get_local_id(0), count = min(remaining, (ulong)TILE);
     // With a constant count, the tests in a whole tile fold away.
     if (count == TILE)
@@ -82,27 +84,50 @@ INLINE void reduce_tile(Tile tile, ulong remaining, local Partial *results, glob
         return;
 #ifdef INITIAL
     const Value initial = (INITIAL);
-    if (is_last_pass)
+    if (result)
         results[0] = count ? combine(initial, results[0]) : initial;
 #endif
-    *out = results[0];
+    *(result ? result : out) = results[0];
+}
+
+INLINE void reduce_tile_of_partials(global const Partial *partials, ulong count,
+                                    local Partial *results, global Partial *out,
+                                    global Partial *result) {
+    reduce_tile((Tile){false, 0, 0, partials, 0}, count, results, out, result);
 }
 
 // `position` is that of the first item, a multiple of TILE: host arrays arrive in pieces.
+// Given a `finished` counter, the group that finishes last makes the second pass. That
+// saves a launch, but needs a fence between groups, which OpenCL 1.2 lacks.
 kernel GROUP_SIZE(GROUP, 1) void reduce_items(global const Item *x, ulong x_offset,
                                               global const Item *y, ulong y_offset, ulong count,
                                               ulong position, global Partial *out,
-                                              int is_last_pass) {
+                                              global Partial *result, global uint *finished) {
     local Partial results[GROUP];
     const ulong first = (ulong)get_group_id(0) * TILE;
     const Tile tile = {true, x + x_offset + first, y + y_offset + first, 0, position + first};
-    reduce_tile(tile, count - first, results, out + tile.position / TILE, is_last_pass);
+    reduce_tile(tile, count - first, results, out + tile.position / TILE, finished ? 0 : result);
+#if HAS_PTX
+    local bool is_last;
+    if (!finished)
+        return;
+    if (get_local_id(0) == 0) {
+        __asm__ volatile("membar.gl;" ::: "memory");
+        is_last = atomic_inc(finished) == get_num_groups(0) - 1;
+        __asm__ volatile("membar.gl;" ::: "memory");
+        if (is_last)
+            *finished = 0;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (is_last)
+        reduce_tile_of_partials(out, get_num_groups(0), results, 0, result);
+#endif
 }
 
 kernel GROUP_SIZE(GROUP, 1) void reduce_partials(global const Partial *partials, ulong count,
-                                                 global Partial *out, int is_last_pass) {
+                                                 global Partial *out, global Partial *result) {
     local Partial results[GROUP];
     const ulong first = (ulong)get_group_id(0) * TILE;
-    const Tile tile = {false, 0, 0, partials + first, 0};
-    reduce_tile(tile, count - first, results, out + get_group_id(0), is_last_pass);
+    reduce_tile_of_partials(partials + first, count - first, results, out + get_group_id(0),
+                            result);
 }

@@ -57,11 +57,16 @@ static Block *take_idle(ParitasDevice *device, size_t bytes) {
     return best ? unlink_block(best) : NULL;
 }
 
-static ParitasStatus new_block(ParitasDevice *device, cl_mem_flags flags, size_t bytes,
-                               Block **block, ParitasError *error) {
+static ParitasStatus allocate(ParitasDevice *device, cl_mem_flags flags, size_t bytes,
+                              cl_mem *buffer, ParitasError *error) {
     cl_int code = CL_SUCCESS;
-    cl_mem buffer = device->cl->clCreateBuffer(device->context, flags, bytes, NULL, &code);
-    PT_TRY(pt_cl_check(code, "allocate memory", error));
+    *buffer = device->cl->clCreateBuffer(device->context, flags, bytes, NULL, &code);
+    return pt_cl_check(code, "allocate memory", error);
+}
+
+// Takes over `buffer`.
+static ParitasStatus new_block(ParitasDevice *device, cl_mem buffer, size_t bytes, Block **block,
+                               ParitasError *error) {
     *block = malloc(sizeof **block);
     if (!*block) {
         device->cl->clReleaseMemObject(buffer);
@@ -83,7 +88,9 @@ static ParitasStatus lend(ParitasDevice *device, size_t bytes, cl_mem *buffer,
                            1e-6 * (double)needed, device->info.name,
                            1e-6 * (double)device->info.global_bytes);
         trim(device, &device->idle, (device->info.global_bytes - needed) / 2);
-        PT_TRY(new_block(device, CL_MEM_READ_WRITE, bytes, &block, error));
+        cl_mem made = NULL;
+        PT_TRY(allocate(device, CL_MEM_READ_WRITE, bytes, &made, error));
+        PT_TRY(new_block(device, made, bytes, &block, error));
     }
     push(&device->lent, block);
     *buffer = block->buffer;
@@ -173,12 +180,11 @@ ParitasStatus paritas_buffer_read(ParitasDevice *device, cl_mem buffer, size_t o
                        "copy from the device", error);
 }
 
-ParitasStatus paritas_pinned_create(ParitasDevice *device, size_t bytes, void **host,
-                                    ParitasError *error) {
-    *host = NULL;
-    PT_TRY(allocation_size(device, &bytes, error));
+// Takes over `buffer`.
+static ParitasStatus map_block(ParitasDevice *device, cl_mem buffer, size_t bytes, void **host,
+                               ParitasError *error) {
     Block *block = NULL;
-    PT_TRY(new_block(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &block, error));
+    PT_TRY(new_block(device, buffer, bytes, &block, error));
     cl_int code = CL_SUCCESS;
     *host = block->host =
         device->cl->clEnqueueMapBuffer(device->queue, block->buffer, CL_TRUE,
@@ -191,6 +197,33 @@ ParitasStatus paritas_pinned_create(ParitasDevice *device, size_t bytes, void **
     push(&device->pinned, block);
     pthread_mutex_unlock(&device->lock);
     return PARITAS_OK;
+}
+
+ParitasStatus paritas_pinned_create(ParitasDevice *device, size_t bytes, void **host,
+                                    ParitasError *error) {
+    *host = NULL;
+    PT_TRY(allocation_size(device, &bytes, error));
+    cl_mem buffer = NULL;
+    PT_TRY(allocate(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &buffer, error));
+    return map_block(device, buffer, bytes, host, error);
+}
+
+ParitasStatus pt_shared_create(ParitasDevice *device, size_t bytes, void **host, cl_mem *buffer,
+                               ParitasError *error) {
+    enum { LOCATION_HOST = 1 }; // of the extension cl_nv_create_buffer
+    cl_mem (*create)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *) = NULL;
+    PT_TRY(allocation_size(device, &bytes, error));
+    if (device->info.nvidia_capability > 0) {
+        cl_platform_id platform = NULL;
+        device->cl->clGetDeviceInfo(device->id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                                    &platform, NULL);
+        create = device->cl->clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV");
+    }
+    cl_int code = CL_SUCCESS;
+    *buffer = create ? create(device->context, CL_MEM_READ_WRITE, LOCATION_HOST, bytes, NULL, &code)
+                     : NULL;
+    return *buffer ? map_block(device, *buffer, bytes, host, error)
+                   : paritas_pinned_create(device, bytes, host, error);
 }
 
 void paritas_pinned_destroy(ParitasDevice *device, void *host) {

@@ -22,7 +22,7 @@
     X(clGetKernelWorkGroupInfo) X(clEnqueueNDRangeKernel)                                          \
     X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)                                 \
     X(clWaitForEvents) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clRetainEvent)               \
-    X(clReleaseEvent)
+    X(clReleaseEvent) X(clGetExtensionFunctionAddressForPlatform)
 // clang-format on
 
 typedef struct ClApi {
@@ -40,6 +40,12 @@ ParitasStatus pt_cl_usable(ParitasError *error);
 
 // Whether the range lies in one block of paritas_pinned_create.
 bool pt_is_pinned(ParitasDevice *device, const void *host, size_t bytes);
+
+// Pinned memory that kernels write to directly, through `buffer`, so that a small result needs no
+// copy. Only NVIDIA's driver offers it; otherwise `buffer` is NULL and the memory is merely pinned.
+// paritas_pinned_destroy releases both.
+ParitasStatus pt_shared_create(ParitasDevice *device, size_t bytes, void **host, cl_mem *buffer,
+                               ParitasError *error);
 
 // Fails unless `buffer` holds `bytes` bytes from `offset` on. `what` names it in the message.
 ParitasStatus pt_buffer_holds(const ParitasDevice *device, cl_mem buffer, size_t offset,

@@ -51,11 +51,11 @@ static void operations_match_a_loop(void **state) {
     for (ParitasReduceOperation operation = 0; operation <= PARITAS_REDUCE_NORM; operation++)
         for (ParitasType type = PARITAS_TYPE_INT8; type <= PARITAS_TYPE_COMPLEX128; type++) {
             const bool orders = operation > PARITAS_REDUCE_SUM && operation < PARITAS_REDUCE_DOT;
-            const bool sampled =
-                type == sample[operation] && (simulated || operation == PARITAS_REDUCE_SUM ||
-                                              operation == PARITAS_REDUCE_ARGMIN);
+            const bool sampled = type == sample[operation] &&
+                                 (simulated || thorough || operation == PARITAS_REDUCE_SUM ||
+                                  operation == PARITAS_REDUCE_ARGMIN);
             if (type == PARITAS_TYPE_FLOAT16 || (orders && pt_type_kind(type) == 'c') ||
-                !(thorough || sampled))
+                !(getenv("PARITAS_LONG_TESTS") || sampled))
                 continue;
             for (size_t i = 0; i < PT_COUNT(counts); i++)
                 check_against_a_loop(operation, type, counts[i]);
