@@ -3,14 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/processor.h"
 #include "decode/plan.h"
 
 // A rough model of both back ends; only its ratios matter.
-static const double CPU_EDGES_PER_SECOND = 5e10; // of one core, in int8
+static const double CPU_EDGES_PER_SECOND = 4e10; // of one core, in int8
 static const double GPU_EDGES_PER_CYCLE = 16;    // of one compute unit, in fp16
-static const double BUS_BYTES_PER_SECOND = 1e10; // from memory that is not pinned
+static const double BUS_BYTES_PER_SECOND = 3e10; // from memory that is not pinned
 static const double GPU_START_SECONDS = 0.8;
 static const double TYPICAL_ITERATIONS = 7;
 
@@ -29,30 +29,29 @@ static double slowdown(const ParitasDecoderSettings *settings, double float32, d
 }
 
 static double cpu_seconds(const ParitasCode *code, const ParitasDecoderSettings *settings) {
-    const double threads =
-        settings->threads ? settings->threads : (double)sysconf(_SC_NPROCESSORS_ONLN);
+    const double threads = settings->threads ? settings->threads : pt_core_count();
     return edge_updates(code, settings) * slowdown(settings, 5, 12) /
            (CPU_EDGES_PER_SECOND * threads);
 }
 
 static double gpu_seconds(const ParitasCode *code, const ParitasDecoderSettings *settings,
-                          bool copies, const ParitasDeviceInfo *gpu) {
-    const double decoding = edge_updates(code, settings) * slowdown(settings, 3, 5) /
-                            (GPU_EDGES_PER_CYCLE * gpu->compute_units * gpu->clock_mhz * 1e6);
-    const double copying = (double)settings->expected_frames * code->info.n *
-                           (double)pt_llr_bytes(settings->llr_type) / BUS_BYTES_PER_SECOND;
-    return copies ? fmax(decoding, copying) : decoding;
+                          const ParitasDeviceInfo *gpu) {
+    return edge_updates(code, settings) * slowdown(settings, 3, 5) /
+           (GPU_EDGES_PER_CYCLE * gpu->compute_units * gpu->clock_mhz * 1e6);
 }
 
 static ParitasDevice *faster_gpu(const ParitasCode *code, const ParitasDecoderSettings *settings,
                                  bool copies) {
-    const double on_cpu = cpu_seconds(code, settings);
+    const double to_beat = cpu_seconds(code, settings) - GPU_START_SECONDS;
+    const double copying = (double)settings->expected_frames * code->info.n *
+                           (double)pt_llr_bytes(settings->llr_type) / BUS_BYTES_PER_SECOND;
     ParitasDevice *device = NULL;
-    if (on_cpu < GPU_START_SECONDS || paritas_device_open("gpu", &device, NULL) != PARITAS_OK)
+    if (to_beat <= (copies ? copying : 0) ||
+        paritas_device_open("gpu", &device, NULL) != PARITAS_OK)
         return NULL;
     const ParitasDeviceInfo *gpu = paritas_device_info(device);
     const bool capable = gpu->has_fp64 || settings->precision != PARITAS_PRECISION_FLOAT64;
-    if (capable && gpu_seconds(code, settings, copies, gpu) < on_cpu)
+    if (capable && gpu_seconds(code, settings, gpu) < to_beat)
         return device;
     paritas_device_destroy(device);
     return NULL;
