@@ -78,6 +78,16 @@ static ParitasStatus find_leaves(Plan *plan, ParitasError *error) {
     return PARITAS_OK;
 }
 
+// The tested rows of a short code have light codewords, which only the rows with a leaf rule out.
+// Stopping before those have had their say would leave a floor of undetected errors near 1e-5.
+static int32_t first_test(const Plan *plan) {
+    const int32_t leaves = plan->columns - plan->stored_columns;
+    const int64_t checks = (int64_t)(plan->row_count - leaves) * plan->z;
+    const int32_t earliest = leaves == 0 || checks >= 512 ? 1 : checks >= 128 ? 2 : 3;
+    return plan->settings.early_stop ? PT_MIN(earliest, plan->settings.iterations)
+                                     : plan->settings.iterations;
+}
+
 void pt_plan_fill_rows(Plan *plan) {
     const Graph *graph = &plan->code->graph;
     for (PlanRow *row = plan->rows; row < plan->rows + plan->row_count; row++) {
@@ -125,6 +135,7 @@ ParitasStatus pt_plan_init(Plan *plan, const ParitasCode *code,
     PT_ALLOC(&plan->arena, plan->edges, graph->row_start[graph->rows], error);
     PT_TRY(make_maps(plan, error));
     PT_TRY(find_leaves(plan, error));
+    plan->first_test = first_test(plan);
     if (settings->tables)
         pt_ib_order_rows(plan);
     else

@@ -66,6 +66,8 @@ typedef struct Plan {
     float skew;       // how steeply an edge's share falls with the degree of its column (tuning.h)
     const IbPlan *ib; // NULL unless the algorithm is IB
 
+    int32_t first_test; // no frame stops before this iteration, counted from 1
+
     int32_t z;
     int32_t columns;        // block columns
     int32_t stored_columns; // the first ones; the others are leaves

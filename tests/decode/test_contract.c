@@ -121,6 +121,17 @@ static void a_frame_decodes_alike_alone_and_in_any_batch(void **state) {
     trial_free(&trial);
 }
 
+// Too few frames could be run here to see the undetected errors that an earlier stop lets through.
+static void short_codes_with_leaves_do_not_stop_at_once(void **state) {
+    const ParitasDecoderSettings settings = settings_of(state);
+    static const char *const NAMES[] = {"nr_bg2_z128", "nr_bg2_z64", "nr_bg2_z16"};
+    for (size_t c = 0; c < PT_COUNT(NAMES); c++) {
+        Trial trial = trial_of_name(NAMES[c], 1, 20, c);
+        assert_int_equal(trial_decode(&trial, &settings).results[0].iterations, c + 1);
+        trial_free(&trial);
+    }
+}
+
 static void any_scale_and_known_bits_decode(void **state) {
     const ParitasDecoderSettings settings = settings_of(state);
     static const float SCALES[] = {1e-12F, 0.05F, 50, 1e12F};
@@ -258,6 +269,7 @@ int main(void) {
         ON_BOTH(corrected_bits_are_the_wrong_signs),
         ON_BOTH(bad_frames_get_a_status_and_leave_the_others_alone),
         ON_BOTH(a_frame_decodes_alike_alone_and_in_any_batch),
+        ON_BOTH(short_codes_with_leaves_do_not_stop_at_once),
         ON_BOTH(any_scale_and_known_bits_decode),
         ON_BOTH(every_llr_type_gives_the_message),
         ON_BOTH(posteriors_are_in_the_units_of_the_input),

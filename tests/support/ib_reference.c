@@ -277,7 +277,7 @@ ParitasFrameResult ib_reference_decode(const Plan *plan, const ParitasIbArrays *
     r.reads = integers(&r, plan->max_degree);
     load(&r, llrs, syndrome);
     bool decoded = false;
-    for (; r.iteration < plan->settings.iterations && !(decoded && plan->settings.early_stop);
+    for (; r.iteration < plan->settings.iterations && !(decoded && r.iteration >= plan->first_test);
          r.iteration++) {
         (tables->form == PARITAS_IB_LOOKUP ? lookup_iteration : rcq_iteration)(&r);
         decoded = conclude(&r);

@@ -205,7 +205,7 @@ static ParitasFrameResult iterate(Reference *r) {
     const Plan *plan = r->plan;
     ParitasFrameResult result = {.status = PARITAS_FRAME_FAILED};
     while (result.iterations < plan->settings.iterations &&
-           !(plan->settings.early_stop && result.status == PARITAS_FRAME_DECODED)) {
+           !(result.iterations >= plan->first_test && result.status == PARITAS_FRAME_DECODED)) {
         memcpy(r->before, r->posteriors, (size_t)plan->columns * plan->z * sizeof(double));
         for (int32_t row = 0; row < plan->row_count; row++)
             update_row(r, &plan->rows[row]);

@@ -144,7 +144,7 @@ static void run_task(void *context, size_t task, int thread) {
     const CpuDecoder *decoder = job->decoder;
     const Plan *plan = decoder->plan;
     const GroupLimits limits = {.iterations = plan->settings.iterations,
-                                .early_stop = plan->settings.early_stop};
+                                .first_test = plan->first_test};
     const size_t end = PT_MIN((task + 1) * decoder->task_frames, job->batch->frames);
     for (size_t first = task * decoder->task_frames; first < end;) {
         const Layout *layout = next_layout(decoder, end - first);

@@ -108,7 +108,8 @@ static void run_to_the_end(Group *group, const GroupLimits *limits) {
     for (; group->running; group->sweep.iteration++) {
         iterate(&group->sweep);
         const bool last = group->sweep.iteration + 1 >= limits->iterations;
-        const uint64_t decoded = last || limits->early_stop ? decoded_frames(group) : 0;
+        const bool tested = group->sweep.iteration + 1 >= limits->first_test;
+        const uint64_t decoded = tested ? decoded_frames(group) : 0;
         const uint64_t ending = last ? group->running : decoded;
         if (ending)
             record(group, ending, decoded);

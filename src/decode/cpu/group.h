@@ -12,8 +12,8 @@ typedef bool FrameStop(void *context, size_t frame, const ParitasFrameResult *re
 
 typedef struct GroupLimits {
     int32_t iterations;
-    bool early_stop; // not read if there is a `stop`
-    FrameStop *stop; // may be NULL
+    int32_t first_test; // as in the plan; not read if there is a `stop`
+    FrameStop *stop;    // may be NULL
     // If not NULL, `stop` is spared the frames that fail parity, unless this says otherwise or the
     // iteration, counted from 1, is the last.
     bool (*wants_a_look)(void *context, int32_t iteration);

@@ -67,6 +67,7 @@ static Homes share_out(const Layout *layout, const Unit *unit, int groups, int w
     // Rounded messages are unpacked into registers of their own, and far ones are read early.
     const int others = layout->messages > USUALLY_FAR       ? 32
                        : layout->messages > USUALLY_ROUNDED ? 24
+                       : layout->max_degree < 16            ? 20
                                                             : 14;
     const int busy = per_edge * (int)layout->max_degree + others;
     const int free_registers = PT_MAX(homes.registers - busy, 0) * 4 / layout->word_bytes;

@@ -153,7 +153,8 @@ static ParitasStatus launch_part(Launcher *launcher, const ParitasDeviceBatch *b
     PT_TRY(pt_kernel_enqueue(launcher->find_gains, queue, &gains, after != NULL,
                              after ? &after : NULL, NULL, error));
 
-    const cl_uint limit = (cl_uint)settings->iterations, early_stop = settings->early_stop;
+    const cl_uint limit = (cl_uint)settings->iterations,
+                  first_test = (cl_uint)layout->plan->first_test;
     const cl_uint textbook = layout->plan->textbook;
     const ParitasArgument arguments[] = {
         PARITAS_ARGUMENT(launcher->descriptor),
@@ -169,7 +170,7 @@ static ParitasStatus launch_part(Launcher *launcher, const ParitasDeviceBatch *b
         PARITAS_ARGUMENT(frames),
         PARITAS_ARGUMENT(step),
         PARITAS_ARGUMENT(limit),
-        PARITAS_ARGUMENT(early_stop),
+        PARITAS_ARGUMENT(first_test),
         PARITAS_ARGUMENT(textbook),
         {PT_MAX(layout->shape.local_words, 1) * (size_t)layout->word_bytes, NULL}};
     const size_t lanes = layout->shape.lanes;

@@ -83,9 +83,9 @@ uint32_t pt_layout_interleave(const Plan *plan, uint32_t width, uint32_t max_lan
     for (uint32_t f = 1; f <= PT_MAX_INTERLEAVE && width * f <= PT_MIN(max_lanes, 384); f++) {
         const int warps = (int)PT_CEIL_DIV(width * f, PT_WARP);
         const int groups = pt_balanced_groups(warps);
-        const double speed = (double)(width * f) * groups /
-                             PT_ROUND_UP(groups * warps, PT_SCHEDULERS) /
-                             (1 + cost_of_doubling * log2(f));
+        const int places = PT_ROUND_UP(groups * warps, PT_SCHEDULERS);
+        const double speed =
+            (double)(width * f) * groups / places / (1 + cost_of_doubling * log2(f));
         if (speed > best_speed) {
             best_speed = speed;
             best = f;

@@ -122,7 +122,7 @@ kernel void decode_blocks(global const DeviceJob *jobs, uint job_count, uint set
                                  job->crc_powers < 0 ? 0 : crc_powers + job->crc_powers,
                                  (global uint *)(output + job_count) + first,
                                  sums};
-        decode_set(&group, &blocks.set, job->iterations, early_stop, false);
+        decode_set(&group, &blocks.set, job->iterations, early_stop ? 1 : job->iterations, false);
         ballot = group.ballot;
         s += get_num_groups(0);
     } while (s < set_count);

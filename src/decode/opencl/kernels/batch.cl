@@ -40,7 +40,7 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
                               global const float *gains, global const Llr *llrs, uint llr_stride,
                               global const uchar *syndromes, global uchar *output,
                               global int4 *results, ulong first, uint frames, float llr_step,
-                              uint limit, uint early_stop, uint textbook LOCAL_ARGUMENT) {
+                              uint limit, uint first_test, uint textbook LOCAL_ARGUMENT) {
 #if SPECIALISED
     // Only an array of fixed size may pass the limit that NVIDIA's driver reports.
     local word near[SHAPE_local_words + MESSAGES_IN_LOCAL * SHAPE_lanes]
@@ -75,7 +75,7 @@ kernel GROUP_SIZE void decode(global const Shape *shape, global word *far, globa
                          llr_step,
                          output + frame * output_bytes,
                          results ? results + frame : 0};
-        decode_set(group, &set, limit, early_stop, textbook);
+        decode_set(group, &set, limit, first_test, textbook);
         if (group->lane == 0)
             next_set = 2 * get_num_groups(0) + taken;
         BARRIER();

@@ -73,7 +73,7 @@ INLINE uint outer_check(Group *group, const Set *set, uint frames, uint parity);
 #endif
 
 // `textbook` says that offsets are in the units of the stored LLRs, not those of the words.
-INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop, bool textbook) {
+INLINE void decode_set(Group *group, const Set *set, uint limit, uint first_test, bool textbook) {
     const LaneInput input = lane_input(group, set);
     group->offset_gains = textbook ? fabs(input.gains) : 1;
     Verdicts verdicts = {0, 0, vote(group, load_frames(group, set, &input))};
@@ -86,7 +86,7 @@ INLINE void decode_set(Group *group, const Set *set, uint limit, bool early_stop
     uint iteration = 0;
     do {
         const uint failing = iterate(group, &registers, ++iteration);
-        const bool last = iteration == limit, tested = early_stop || last;
+        const bool last = iteration == limit, tested = iteration >= first_test;
         if (!ON_CPU && !tested) {
             BARRIER();
             continue;
