@@ -56,8 +56,32 @@ static void mark_heard(Scheduler *s, const PlanMap *map) {
             s->columns[c].heard = true;
 }
 
-// A row may start at any of its checks. It starts where the ring that was written last is read just
-// as it was stored, because a load that straddles two stores waits until they reach the cache.
+// A row may start at any of its checks. A load that straddles two stores waits until they reach the
+// cache. So of the rings that were written last, one is read just as it was stored, and the one is
+// chosen that lets the others start earliest in their buffers.
+static Offset best_turn(const Scheduler *s, const PlanRow *row) {
+    enum { CONSIDERED = 24 };
+    const PlanEdge *edges = s->plan->edges + row->first_edge;
+    const Offset ring_bytes = s->layout->ring_bytes;
+    Offset turns[CONSIDERED], best = 0, least_latest = ring_bytes;
+    int32_t last_row = 0, count = 0;
+    for (const PlanEdge *edge = edges; edge < edges + row->degree; edge++) {
+        const Column *column = &s->columns[edge->column];
+        count = column->last_row > last_row ? 0 : count;
+        last_row = PT_MAX(last_row, column->last_row);
+        if (column->last_row == last_row && count < CONSIDERED)
+            turns[count++] = turn_by(s, column->ring.turn, s->plan->z - edge->shift);
+    }
+    for (int32_t i = 0; i < count; i++) {
+        Offset latest = 0;
+        for (int32_t j = 0; j < count; j++)
+            latest = PT_MAX(latest, pt_wrap(turns[i] + ring_bytes - turns[j], ring_bytes));
+        best = latest < least_latest ? turns[i] : best;
+        least_latest = PT_MIN(least_latest, latest);
+    }
+    return best;
+}
+
 static void choose_turns(Scheduler *s) {
     for (int32_t r = 0; r < s->plan->row_count; r++) {
         const PlanRow *row = &s->plan->rows[r];
@@ -65,14 +89,7 @@ static void choose_turns(Scheduler *s) {
         s->row_turns[r] = 0;
         if (s->flooding || is_idle(s, row))
             continue;
-        int32_t latest = -1;
-        for (const PlanEdge *edge = edges; edge < edges + row->degree; edge++) {
-            const Column *column = &s->columns[edge->column];
-            if (column->last_row > latest) {
-                latest = column->last_row;
-                s->row_turns[r] = turn_by(s, column->ring.turn, s->plan->z - edge->shift);
-            }
-        }
+        s->row_turns[r] = best_turn(s, row);
         for (const PlanEdge *edge = edges; edge < edges + row->degree; edge++) {
             s->columns[edge->column].last_row = r;
             if (edge->repeat == 0)

@@ -9,7 +9,7 @@ typedef Ints ItemBits;
 #define smaller_items smaller_floats
 #define larger_items larger_floats
 #define SUM_PRODUCT_CAP PT_SUM_PRODUCT_CAP_32
-enum { MANTISSA_BITS = 23, EXP_TERMS = 7, LOG_TERMS = 4 };
+enum { MANTISSA_BITS = 23, EXP_TERMS = 6, LOG_TERMS = 3 };
 
 #include "decode/cpu/template/real.h"
 #include "decode/cpu/template/steps.h"

@@ -198,6 +198,11 @@ static void add_signs(uint8_t *to, const uint8_t *from, size_t bytes) {
 
 // The signs of up to 64 items, as little-endian bytes with the first bit highest.
 INLINE uint64_t packed_word(const Item *items, size_t count) {
+
+#ifdef LOOKS_UP_SIGNS
+    if (sizeof(Item) == 1 && count == 64)
+        return byte_signs(reverse_eights(load_bytes(items)));
+#endif
     uint64_t bits = 0;
     for (size_t i = 0; i < count; i += LANES)
         bits |= item_signs(load_bytes(items + i)) << i;

@@ -8,8 +8,8 @@
 
 #include "decode/cpu/kernels.h"
 
-// Unrolled code would take the sanitizers minutes to compile.
-#ifdef SANITIZED
+// For builds that only test: unrolled code would take the sanitizers minutes to compile.
+#ifdef QUICK_BUILD
 #undef UNROLLS_ROWS
 #endif
 

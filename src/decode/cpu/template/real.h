@@ -81,49 +81,72 @@ INLINE Items tail_of(Items x) {
     return (Items)((ItemBits)sum - (octaves << MANTISSA_BITS));
 }
 
-// The tail of the exclusive or of two bits. Nothing cancels, unlike in a product of tanh.
-INLINE Items join_tails(Items a, Items b) {
-    return (a + b) / (a * b + (Item)1);
+// The weights of the even and the odd parities of some bits. Nothing cancels, unlike in a product
+// of tanh.
+typedef struct Odds {
+    Items right, wrong;
+} Odds;
+
+// Weights can double with each bit, so they are scaled back now and then.
+INLINE Odds add_bit(Odds odds, Items tail, int32_t count) {
+    const Odds sum = {odds.right + odds.wrong * tail, odds.wrong + odds.right * tail};
+    return count % 32 == 31 ? (Odds){ALL(1), sum.wrong / sum.right} : sum;
 }
 
-// -ln(join_tails(a, b)), as whole octaves and the series of 2 atanh for the rest.
-INLINE Items size_of_joined(Items a, Items b) {
-    const Items right = a * b + (Item)1, wrong = a + b;
+// ln(right / wrong) is `whole` + 2 atanh(`rest`), where `rest` is at most 0.2.
+typedef struct Logarithm {
+    Items whole, rest;
+} Logarithm;
+
+INLINE Logarithm split_ratio(Items right, Items wrong) {
     const ItemBits half_octave = (ItemBits)ALL(1.5) - (ItemBits)ALL(1);
     const ItemBits apart = (ItemBits)right - (ItemBits)wrong + half_octave;
     const ItemBits octaves = apart >> MANTISSA_BITS;
     const Items near = (Items)((ItemBits)wrong + (apart & ~(2 * half_octave - 1)));
-    const Items ratio = (right - near) / (right + near), square = ratio * ratio;
+    const Items whole = (Items)((ItemBits)ROUNDER + octaves) - ROUNDER;
+    return (Logarithm){whole * (Item)M_LN2, (right - near) / (right + near)};
+}
+
+INLINE Items size_of(Logarithm parts) {
+    const Items ratio = parts.rest, square = ratio * ratio;
     Items sum = ALL(2.0 / (2 * LOG_TERMS + 1));
 #pragma GCC unroll 16
     for (int i = LOG_TERMS - 1; i >= 0; i--)
         sum = sum * square + (Item)(2.0 / (2 * i + 1));
-    const Items whole = (Items)((ItemBits)ROUNDER + octaves) - ROUNDER;
-    return larger_items(whole * (Item)M_LN2 + sum * ratio, ALL(0));
+    return larger_items(parts.whole + sum * ratio, ALL(0));
 }
 
-// Each step has a loop of its own, so that the processor overlaps the edges' long chains.
 INLINE void update_sum_product(Checks *checks, int32_t degree, const Sweep *sweep,
                                const Rule *rule) {
     (void)rule;
-    Items *values = (Items *)(sweep->memory + sweep->layout->scratch);
-    Items *tails = values + degree, *before = tails + degree, *after = before + degree;
+    struct {
+        Items value, tail;
+        union {
+            Odds odds;
+            Logarithm size;
+        };
+    } *edges = (void *)(sweep->memory + sweep->layout->scratch);
     ItemBits signs = (ItemBits)checks->side;
+    Odds left = {ALL(1), tail_of((Items)checks->side)}, right = {ALL(1), ALL(0)};
+    // Each step has a loop of its own, in which the processor can overlap the edges' long chains.
     for (int32_t e = 0; e < degree; e++) {
         const Items value = read_value(checks, e);
-        values[e] = value;
         signs ^= (ItemBits)value;
-        tails[e] = tail_of(value);
+        edges[e].value = value;
+        edges[e].tail = tail_of(value);
     }
-    Items up = tail_of((Items)checks->side), down = ALL(0);
-    before[0] = up;
-    after[degree - 1] = down;
-    for (int32_t e = 1; e < degree; e++) {
-        before[e] = up = join_tails(up, tails[e - 1]);
-        after[degree - 1 - e] = down = join_tails(down, tails[degree - e]);
+    for (int32_t e = 0; e < degree; e++) {
+        edges[e].odds = left;
+        left = add_bit(left, edges[e].tail, e);
     }
-    for (int32_t e = 0; e < degree; e++)
-        reply(checks, e, values[e], size_of_joined(before[e], after[e]), signs);
+    for (int32_t e = degree - 1; e >= 0; e--) {
+        left = edges[e].odds;
+        edges[e].size = split_ratio(left.right * right.right + left.wrong * right.wrong,
+                                    left.right * right.wrong + left.wrong * right.right);
+        right = add_bit(right, edges[e].tail, e);
+    }
+    for (int32_t e = degree - 1; e >= 0; e--)
+        reply(checks, e, edges[e].value, size_of(edges[e].size), signs);
 }
 
 static void min_sum_rows(const Sweep *sweep, const Segment *segment) {
@@ -141,15 +164,17 @@ static RowUpdate *row_update(const Plan *plan) {
 INLINE Items leaf_posterior(const Checks *checks, int32_t degree, const Sweep *sweep,
                             const Rule *rule) {
     const bool sum_product = sweep->layout->plan->settings.algorithm == PARITAS_SUM_PRODUCT;
-    Items least = ALL(PT_FLOAT_CAP), tail = ALL(0);
+    Items least = ALL(PT_FLOAT_CAP);
+    Odds odds = {ALL(1), ALL(0)};
     ItemBits signs = {0};
     for (int32_t e = 0; e < degree; e++) {
         const Items value = read_value(checks, e);
         signs ^= (ItemBits)value;
         if (sum_product)
-            tail = join_tails(tail, tail_of(value));
+            odds = add_bit(odds, tail_of(value), e);
         least = smaller_items(least, absolute(value));
     }
-    const Items size = sum_product ? size_of_joined(tail, ALL(0)) : apply_rule(rule, least);
+    const Items size =
+        sum_product ? size_of(split_ratio(odds.right, odds.wrong)) : apply_rule(rule, least);
     return (Items)checks->side + with_sign(size, signs);
 }

@@ -114,18 +114,16 @@ static void capture(const Sweep *sweep, const Block *blocks, int32_t count, uint
     uint8_t *const memory = sweep->memory, *const woven = memory + layout->woven;
     const Offset ring_bytes = layout->ring_bytes;
     Bytes chosen = {0};
-    if (frames == UINT64_MAX >> (64 - layout->frames))
-        chosen = ~chosen;
-    else
-        for (size_t i = 0; i < VECTOR_BYTES; i++)
-            chosen[i] = (int8_t) - (frames >> (i / sizeof(Item) & (layout->frames - 1)) & 1);
+    const bool all = frames == UINT64_MAX >> (64 - layout->frames);
+    for (size_t i = 0; i < VECTOR_BYTES && !all; i++)
+        chosen[i] = (int8_t) - (frames >> (i / sizeof(Item) & (layout->frames - 1)) & 1);
     for (const Block *block = blocks; block < blocks + count; block++) {
         const uint8_t *ring = memory + block->ring.at;
         uint8_t *to = woven + (size_t)block->block * ring_bytes;
         const Offset start = pt_wrap(ring_bytes - block->ring.turn, ring_bytes);
         for (Offset i = 0; i < ring_bytes; i += VECTOR_BYTES) {
             const Bytes fresh = load_bytes(ring + pt_wrap(start + i, ring_bytes));
-            store_bytes(to + i, (fresh & chosen) | (load_bytes(to + i) & ~chosen));
+            store_bytes(to + i, all ? fresh : (fresh & chosen) | (load_bytes(to + i) & ~chosen));
         }
     }
 }

@@ -43,6 +43,11 @@ INLINE Bytes look_up_128(Table low, Table high, Bytes index) {
     return (Bytes)_mm512_permutex2var_epi8((Register)low, (Register)index, (Register)high);
 }
 
+INLINE Bytes reverse_eights(Bytes x) {
+    return (Bytes)_mm512_shuffle_epi8(
+        (Register)x, _mm512_set4_epi32(0x08090a0b, 0x0c0d0e0f, 0x00010203, 0x04050607));
+}
+
 INLINE Bytes xor3(Bytes a, Bytes b, Bytes c) {
     return (Bytes)_mm512_ternarylogic_epi32((Register)a, (Register)b, (Register)c, 0x96);
 }
