@@ -40,7 +40,9 @@ typedef union FloatBits {
 } FloatBits;
 
 static inline int32_t pt_gain_sample_size(int32_t length) {
-    return length >= 8 * PT_GAIN_SAMPLE ? PT_GAIN_SAMPLE : PT_MIN(length, PT_GAIN_SAMPLE / 2);
+    if (length < 4 * PT_GAIN_SAMPLE)
+        return PT_MIN(length, PT_GAIN_SAMPLE / 4);
+    return length < 8 * PT_GAIN_SAMPLE ? PT_GAIN_SAMPLE / 2 : PT_GAIN_SAMPLE;
 }
 
 // Where block `block` of the sample starts, in a frame that is longer than its sample.

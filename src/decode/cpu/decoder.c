@@ -19,6 +19,7 @@ struct CpuDecoder {
     Arena arena;
     const Plan *plan;
     const Layout *layouts[MAX_LAYOUTS]; // by rising frames; the last is the fastest for batches
+    double costs[MAX_LAYOUTS];
     int layout_count;
     size_t task_frames;
     Pool *pool;
@@ -49,6 +50,7 @@ static ParitasStatus add_layout(CpuDecoder *decoder, Isa isa, int32_t frames, Pa
     if (layout->work_bytes > UINT32_MAX)
         return PT_FAIL(error, PARITAS_ERROR_MEMORY,
                        "the CPU decoder would need more than 4 GiB a thread for this code");
+    decoder->costs[decoder->layout_count] = pt_group_cost(layout);
     decoder->layouts[decoder->layout_count++] = layout;
     decoder->thread_bytes = PT_MAX(decoder->thread_bytes, PT_ROUND_UP(layout->work_bytes, 4096));
     return PARITAS_OK;
@@ -108,14 +110,17 @@ void pt_cpu_decoder_destroy(CpuDecoder *decoder) {
     free(decoder);
 }
 
-// The layout for the next group, when so many frames are left. A narrow group is filled rather than
-// a wide one left part empty, unless the wide one takes no more vectors.
+// The layout that takes the least time a frame, when so many are left.
 static const Layout *next_layout(const CpuDecoder *decoder, size_t frames) {
-    const Layout *best = decoder->layouts[0];
-    for (int i = 1; i < decoder->layout_count && (size_t)best->frames < frames; i++) {
-        const Layout *wider = decoder->layouts[i];
-        if ((size_t)wider->frames <= frames || wider->vectors <= PT_MAX(best->vectors, 2))
-            best = wider;
+    const Layout *best = NULL;
+    double least = 0;
+    for (int i = 0; i < decoder->layout_count; i++) {
+        const Layout *layout = decoder->layouts[i];
+        const double cost = decoder->costs[i] / (double)PT_MIN((size_t)layout->frames, frames);
+        if (!best || cost < least) {
+            best = layout;
+            least = cost;
+        }
     }
     return best;
 }

@@ -43,6 +43,8 @@ static void iterate(Sweep *sweep) {
         layout->kernels->ib_flood(sweep);
     for (const Copy *copy = layout->copies; copy < layout->copies + layout->copy_count; copy++)
         memcpy(sweep->memory + copy->to, sweep->memory + copy->from, layout->buffer_bytes);
+    if (layout->layer_count > 0)
+        layout->kernels->update_layers(sweep);
     const Segment *end = layout->segments + layout->segment_count;
     for (const Segment *segment = layout->segments; segment < end; segment++) {
         if (segment->first_row == layout->gap.row)

@@ -35,6 +35,7 @@ struct Kernels {
     void (*load_rings)(const Sweep *sweep);
 
     RowUpdate *(*row_update)(const Plan *plan);
+    void (*update_layers)(const Sweep *sweep);
     void (*merge)(const Sweep *sweep, const Merge *merge);
 
     // Adds to `failed`, a set of frames, those that fail one of these checks or that have a stored

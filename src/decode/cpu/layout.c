@@ -1,9 +1,15 @@
 #include "decode/cpu/layout.h"
 
 #include "decode/cpu/kernels.h"
+#include "decode/cpu/layers.h"
 #include "decode/gain.h"
 
-enum { SCRATCH_VECTORS_AN_EDGE = 4, L1_BYTES = 32 << 10, L2_BYTES = 900 << 10 };
+enum {
+    SCRATCH_VECTORS_AN_EDGE = 4,
+    L1_BYTES = 32 << 10,
+    L2_BYTES = 900 << 10,
+    MAX_GROUP_BYTES = 128 << 20,
+};
 
 static bool starts_rule(const Plan *plan, int32_t r) {
     return r == 0 || plan->skew != 0 || plan->rows[r].weight != plan->rows[r - 1].weight ||
@@ -24,7 +30,10 @@ static size_t carve(Layout *layout, uint8_t *memory, void **scratch) {
     (pointer) = memory ? (void *)(memory + used) : NULL; \
     used += PT_ROUND_UP((size_t)(count) * sizeof *(pointer), 64)
     CARVE(layout->rules, rules);
-    CARVE(layout->rows, rows);
+    const bool gathers = pt_may_gather(plan, layout->frames);
+    CARVE(layout->rows, gathers ? 2 * rows : rows);
+    CARVE(layout->layers, gathers ? rows : 0);
+    CARVE(layout->layer_places, gathers ? PT_MAX(edges + rows, (size_t)plan->columns) : 0);
     CARVE(layout->addresses, edges * (layout->vectors + 1) + 1); // pairs are read;
     CARVE(layout->segments, rows);
     CARVE(layout->merges, merges);
@@ -57,29 +66,33 @@ static Layout sized_layout(const Plan *plan, Isa isa, int32_t frames) {
     return layout;
 }
 
-// A model of the time of a frame, in vectors an edge. A row costs a little besides its vectors; a
-// group that outgrows a cache is slower; and with early stop a group waits for its last frame.
-static double frame_cost(const Layout *layout) {
+static double state_bytes(const Layout *layout) {
+    const double buffers = layout->plan->edge_count + 3.0 * layout->plan->columns;
+    return buffers * layout->vectors * layout->kernels->vector_bytes;
+}
+
+// In vectors an edge. A row costs a little besides its vectors; a group that outgrows a cache is
+// slower; frames must be woven; and with early stop a group waits for its last frame.
+double pt_group_cost(const Layout *layout) {
     const Plan *plan = layout->plan;
-    const double buffers = plan->edge_count + 3.0 * plan->columns;
-    const double bytes = buffers * layout->vectors * layout->kernels->vector_bytes;
+    if (layout->layer_count > 0)
+        return (double)layout->layer_count / plan->row_count +
+               (plan->settings.algorithm == PARITAS_SUM_PRODUCT ? 0.1 : 0.35);
     const double rings = 2.2 * plan->stored_columns * layout->buffer_bytes;
-    const double misses = bytes > L2_BYTES       ? 1.5
-                          : 2 * bytes > L2_BYTES ? 1.2
-                          : rings > L1_BYTES     ? 1.1
-                                                 : 1;
+    const double misses = (rings > L1_BYTES ? 1.1 : 1) * (rings > 3 * L1_BYTES ? 1.1 : 1) *
+                          (state_bytes(layout) > L2_BYTES ? 1.25 : 1);
     const double waiting = plan->settings.early_stop ? 0.08 : 0.015;
-    return (layout->vectors + (layout->wraps ? 0.6 : 0.1)) / layout->frames * misses *
+    return (layout->vectors + (layout->wraps ? 0.6 : 0.1)) * misses *
            (1 + (layout->frames > 1 ? 0.04 : 0) + waiting * __builtin_ctz(layout->frames));
 }
 
 int32_t pt_best_group(const Plan *plan, Isa isa) {
-
     Layout best = sized_layout(plan, isa, 1);
     const int32_t lanes = best.kernels->vector_bytes / best.kernels->item_bytes;
     for (int32_t frames = 2; frames <= lanes; frames *= 2) {
         const Layout wider = sized_layout(plan, isa, frames);
-        if (frame_cost(&wider) < frame_cost(&best))
+        if (pt_group_cost(&wider) / frames < pt_group_cost(&best) / best.frames &&
+            state_bytes(&wider) < MAX_GROUP_BYTES)
             best = wider;
     }
     return best.frames;

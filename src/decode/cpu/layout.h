@@ -14,6 +14,7 @@
 typedef struct Kernels Kernels;
 typedef struct Sweep Sweep;
 typedef struct Segment Segment;
+typedef struct Layer Layer;
 typedef struct IbEdge IbEdge;
 typedef uint32_t Offset;
 
@@ -98,6 +99,13 @@ typedef struct Layout {
     PlanRun *input_runs; // the plan's, joined across columns
     int32_t segment_count, copy_count, block_count, check_count, input_run_count;
     Gap gap;
+
+    // Instead of running the segments, for one frame without structure: see layers.h.
+    Layer *layers;
+    Offset *layer_places;
+    int32_t layer_count;
+    Offset stage;
+
     IbEdge *ib_edges;            // as in the plan, for a flooding IB decoder
     Offset ib_channel, ib_rules; // its stored columns as they came; the rules of one RCQ iteration
 
@@ -116,6 +124,9 @@ typedef struct Layout {
 
 // The frames side by side at which a large batch is fastest.
 int32_t pt_best_group(const Plan *plan, Isa isa);
+
+// A rough time for one group, for comparing the layouts of one plan.
+double pt_group_cost(const Layout *layout);
 
 // A layout is made in the caller's memory, aligned to 64 bytes, and allocates nothing. The plan
 // must outlive it. It is usable if its `work_bytes` is at most UINT32_MAX.

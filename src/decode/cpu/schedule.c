@@ -1,5 +1,6 @@
 // Follows each ring through one iteration: which buffer and which turn every row reads and writes.
 #include "decode/cpu/kernels.h"
+#include "decode/cpu/layers.h"
 
 typedef struct Column {
     Ring ring;        // where the running posteriors are
@@ -22,7 +23,8 @@ typedef struct Scheduler {
 
 size_t pt_schedule_scratch_bytes(const Plan *plan) {
     const size_t spares = (size_t)plan->columns + 2 * (size_t)plan->max_degree;
-    return (size_t)plan->columns * sizeof(Column) + (plan->row_count + spares) * sizeof(Offset);
+    return (size_t)plan->columns * sizeof(Column) +
+           (2 * (size_t)plan->row_count + spares) * sizeof(Offset);
 }
 
 static Offset turn_by(const Scheduler *s, Offset turn, int32_t shift) {
@@ -36,7 +38,9 @@ static Offset place_in(const Scheduler *s, Ring ring, Offset turn) {
 
 static Offset new_buffer(Scheduler *s) {
     const Offset at = (Offset)s->layout->work_bytes;
-    s->layout->work_bytes += s->layout->buffer_bytes;
+    // Gathered items need no vector of their own.
+    s->layout->work_bytes +=
+        s->layout->layer_count ? s->layout->ring_bytes : s->layout->buffer_bytes;
     return at;
 }
 
@@ -214,7 +218,7 @@ static void place_home_reads(Scheduler *s) {
         for (int32_t e = 0; e < row->degree; e++) {
             const PlanEdge *edge = &s->plan->edges[row->first_edge + e];
             const Ring home = layout->blocks[edge->column].ring;
-            if (row->leaf_column < 0 || soft)
+            if (row->leaf_column < 0 || soft || layout->layer_count)
                 write_reads(s, home, turn_by(s, s->row_turns[r], edge->shift),
                             layout->home_reads + count + e, row->degree);
             if (edge->gap_lane >= 0) {
@@ -251,7 +255,8 @@ static void place_rows(Scheduler *s) {
             (Block){ring, leaf ? row->leaf_column : layout->syndrome_block + row->block_row};
         layout->rows[r].side = ring.at;
     }
-    for (int32_t r = 0; r < plan->row_count; r++) {
+    layout->work_bytes = PT_ROUND_UP(layout->work_bytes + vector, 64);
+    for (int32_t r = 0; r < plan->row_count && !layout->layer_count; r++) {
         if (is_idle(s, &plan->rows[r]) || pt_ib_floods(plan))
             continue;
         layout->rows[r].messages = (Offset)layout->work_bytes;
@@ -268,19 +273,27 @@ void pt_schedule_rows(Layout *layout, void *scratch) {
                    .lane_bytes = (Offset)(layout->frames * layout->kernels->item_bytes),
                    .columns = scratch};
     s.row_turns = (Offset *)(s.columns + plan->columns);
-    s.spares = s.row_turns + plan->row_count;
+    int32_t *layer_of_row = (int32_t *)(s.row_turns + plan->row_count);
+    s.spares = s.row_turns + 2 * (size_t)plan->row_count;
     for (int32_t c = 0; c < plan->columns; c++)
         s.columns[c] = (Column){.last_row = -1};
     mark_heard(&s, &plan->input);
     mark_heard(&s, &plan->known);
+    if (pt_may_gather(plan, layout->frames)) {
+        for (int32_t r = 0; r < plan->row_count; r++)
+            layer_of_row[r] = -is_idle(&s, &plan->rows[r]);
+        pt_find_layers(layout, layer_of_row);
+    }
     choose_turns(&s);
     place_homes(&s);
     place_home_reads(&s);
     for (int32_t c = 0; c < plan->stored_columns && s.flooding && plan->edge_count > 0 && !plan->ib;
          c++)
         read_from_copy(&s, &s.columns[c]);
-    for (int32_t r = 0; r < plan->row_count && !pt_ib_floods(plan); r++)
+    for (int32_t r = 0; r < plan->row_count && !pt_ib_floods(plan) && !layout->layer_count; r++)
         if (!is_idle(&s, &plan->rows[r]))
             schedule_row(&s, r);
     place_rows(&s);
+    if (layout->layer_count)
+        pt_place_layers(layout, layer_of_row);
 }

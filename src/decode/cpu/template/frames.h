@@ -26,7 +26,7 @@ INLINE Floats read_floats(ParitasLlrType type, const uint8_t *llrs, size_t index
 
 INLINE int32_t take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count, float *sample) {
     const int32_t size = pt_gain_sample_size(count);
-    uint8_t whole[PT_GAIN_SAMPLE / 2 * sizeof(float)];
+    uint8_t whole[PT_GAIN_SAMPLE / 4 * sizeof(float)];
     if (size == count) {
         memset(whole, 0, sizeof whole);
         llrs = memcpy(whole, llrs, (size_t)count * pt_llr_bytes(type));
@@ -42,9 +42,9 @@ INLINE int32_t take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t cou
 static float gain(ParitasLlrType type, const void *llrs, int32_t count, float weak_share) {
     _Alignas(64) float sample[PT_GAIN_SAMPLE];
     const int32_t size = WITH_CONSTANT_TYPE(take_sample, type, llrs, count, sample);
-    // The usual size gets loops of a known length.
-    if (size == PT_GAIN_SAMPLE / 2)
-        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 2, weak_share);
+    // Short frames, where it counts, get loops of a known length.
+    if (size == PT_GAIN_SAMPLE / 4)
+        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 4, weak_share);
     return pt_gain_of_sample(sample, size, weak_share);
 }
 
