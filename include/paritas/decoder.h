@@ -13,7 +13,7 @@ typedef enum ParitasAlgorithm {
 } ParitasAlgorithm;
 
 typedef enum ParitasPrecision {
-    PARITAS_PRECISION_FAST, // min-sum: int8 on the CPU, fp16 on OpenCL. Sum-product: float32
+    PARITAS_PRECISION_FAST, // min-sum: fp16 on OpenCL, int8 if layered on the CPU; else float32
     PARITAS_PRECISION_FLOAT32,
     PARITAS_PRECISION_FLOAT64,
 } ParitasPrecision;

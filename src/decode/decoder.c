@@ -54,7 +54,10 @@ static Arithmetic choose_arithmetic(const ParitasDecoderSettings *settings, bool
     if (settings->precision == PARITAS_PRECISION_FLOAT32 ||
         settings->algorithm == PARITAS_SUM_PRODUCT)
         return PT_FLOAT32;
-    return opencl ? PT_FP16 : PT_INT8;
+    if (opencl)
+        return PT_FP16;
+    // Flooding adds all of a column's messages at once, and their sum does not fit a byte.
+    return settings->schedule == PARITAS_FLOODING ? PT_FLOAT32 : PT_INT8;
 }
 
 static void describe(const Plan *plan, ParitasDecoderInfo *info) {
