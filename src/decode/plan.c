@@ -69,6 +69,9 @@ static ParitasStatus find_leaves(Plan *plan, ParitasError *error) {
         const int32_t degree = ++degrees[graph->edges[e].column];
         plan->max_column_degree = PT_MAX(plan->max_column_degree, degree);
     }
+    plan->no_lone_columns = true;
+    for (int32_t c = 0; c < graph->columns; c++)
+        plan->no_lone_columns &= degrees[c] != 1;
     int32_t first_leaf = graph->columns;
     while (first_leaf > 0 && degrees[first_leaf - 1] == 1)
         first_leaf--;

@@ -109,14 +109,24 @@ static void fading_costs_under_a_tenth_of_a_db_against_float(void **state) {
 
 static void a_decoded_frame_stays_decoded_in_saturation(void **state) {
     (void)state;
-    Trial trial = trial_of_name("nr_bg1_z64", 64, 1.8, 5);
-    ParitasDecoderSettings settings = trial_cpu_settings();
-    settings.early_stop = false;
-    settings.iterations = 100;
-    assert_int_equal(errors_with(&trial, settings), 0);
-    settings.schedule = PARITAS_FLOODING;
-    assert_int_equal(errors_with(&trial, settings), 0);
-    trial_free(&trial);
+    static const struct {
+        const char *name;
+        double ebn0_db;
+    } CASES[] = {{"nr_bg1_z64", 1.8},        {"nr_bg1_z8", 3.5},       {"nr_bg2_z64", 1.8},
+                 {"nr_bg1_z64_rows13", 3.3}, {"ar4ja_1024_r1_2", 2.8}, {"wifi_1944_r1_2", 2.8},
+                 {"dvbs2_16200_r1_4", 2}};
+    for (size_t i = 0; i < PT_COUNT(CASES); i++) {
+        Trial trial = trial_of_name(CASES[i].name, 32, CASES[i].ebn0_db, 5);
+        ParitasDecoderSettings settings = trial_cpu_settings();
+        settings.early_stop = false;
+        settings.iterations = 100;
+        assert_int_equal(errors_with(&trial, settings), 0);
+        settings.scale = 0.85;
+        assert_int_equal(errors_with(&trial, settings), 0);
+        settings.schedule = PARITAS_FLOODING;
+        assert_int_equal(errors_with(&trial, settings), 0);
+        trial_free(&trial);
+    }
 }
 
 int main(void) {

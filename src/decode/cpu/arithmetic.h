@@ -24,9 +24,17 @@ static inline float pt_int8_steps(const Plan *plan) {
     return plan->columns >= 2 * plan->stored_columns ? 5 : 4;
 }
 
+// A larger minimum counts as this one. A wrong bit of degree 1 opposes its check for ever, which
+// holds a saturated posterior one message below the top; a value is one more below. If that fell
+// under the limit, all messages would shrink together and take a decoded word with them.
+static inline int pt_int8_limit(const Plan *plan) {
+    return plan->no_lone_columns ? PT_INT8_TABLE - 1 : PT_INT8_KNOWN / 3;
+}
+
 // What an int8 row sends when the minimum is `minimum`. A textbook offset comes off afterwards.
 static inline int8_t pt_int8_rule(const Plan *plan, const PlanRow *row, int minimum) {
     const float offset = plan->textbook ? 0 : row->offset * pt_int8_steps(plan);
+    minimum = PT_MIN(minimum, pt_int8_limit(plan));
     const int weighted = plan->textbook ? minimum : PT_MIN(minimum, PT_INT8_KNEE);
     const float message = row->weight * (float)weighted - offset + 0.5F;
     const float capped = PT_MIN(message, (float)weighted);

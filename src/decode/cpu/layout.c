@@ -174,6 +174,7 @@ Layout *pt_cpu_layout_init(void *memory, const Plan *plan, Isa isa, int32_t fram
     *layout = sized_layout(plan, isa, frames);
     void *scratch;
     carve(layout, memory, &scratch);
+    layout->limit = (int8_t)(plan->ib ? PT_INT8_TABLE - 1 : pt_int8_limit(plan));
     layout->weak_share = pt_weak_share(plan);
     make_rules(layout);
     join_input_runs(layout);

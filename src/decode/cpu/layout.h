@@ -84,6 +84,7 @@ typedef struct Layout {
     Offset buffer_bytes; // a ring with its padding
     int32_t vectors;     // in a ring
     bool wraps;          // whether rings end with a copy of their first vector
+    int8_t limit;        // of the minima in int8
     float weak_share;
 
     LayoutRow *rows; // as in the plan

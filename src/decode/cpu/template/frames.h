@@ -27,8 +27,9 @@ INLINE Floats read_floats(ParitasLlrType type, const uint8_t *llrs, size_t index
 INLINE int32_t take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count, float *sample) {
     const int32_t size = pt_gain_sample_size(count);
     uint8_t whole[PT_GAIN_SAMPLE / 4 * sizeof(float)];
-    if (size == count) {
-        memset(whole, 0, sizeof whole);
+    if (size == count && count % PT_GAIN_BLOCK != 0) {
+        memset(whole + (size_t)(count - count % PT_GAIN_BLOCK) * pt_llr_bytes(type), 0,
+               PT_GAIN_BLOCK * pt_llr_bytes(type));
         llrs = memcpy(whole, llrs, (size_t)count * pt_llr_bytes(type));
     }
     const int32_t first = size == count ? 0 : pt_gain_block_start(count, 0);

@@ -121,7 +121,7 @@ INLINE Minima pass_vector(Checks *checks, Minima minima, const Checks *next, Byt
                           int32_t degree, bool unrolled) {
     const Answers answers = checks ? make_answers(checks, minima) : (Answers){0};
     if (next)
-        minima = start_minima(next);
+        minima = (Minima){smaller(magnitude(next->side), next->limit), next->limit, next->side};
     if (unrolled) {
         UNROLLED for (int32_t e = 0; e < degree - 1; e += 2)
             pass_edges(checks, &answers, next, &minima, values, degree, e, 2);

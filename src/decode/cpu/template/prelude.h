@@ -27,6 +27,7 @@ typedef struct Checks {
     size_t side_at;
     Bytes side;
     Table table; // of the row's rule
+    Bytes limit; // of the minima
 } Checks;
 
 INLINE uint64_t load_pair(const Offset *offsets, int32_t first) {
@@ -67,6 +68,7 @@ typedef struct Cursor {
     const uint8_t *zeros; // in the first iteration, what stands in for a row's messages
     const Rule *rules;
     size_t ring_bytes;
+    Bytes limit;
     bool wraps;
 } Cursor;
 
@@ -81,6 +83,7 @@ INLINE Cursor start_rows(const Sweep *sweep, const Segment *segment) {
                     .zeros = sweep->iteration == 0 ? sweep->memory + layout->zeros : NULL,
                     .rules = sweep->rules,
                     .ring_bytes = layout->ring_bytes,
+                    .limit = (Bytes){0} + layout->limit,
                     .wraps = layout->wraps};
 }
 
@@ -97,6 +100,7 @@ INLINE Checks start_row(const Cursor *cursor, int32_t degree) {
                      .old_messages =
                          (const Bytes *)(cursor->zeros ? cursor->zeros : cursor->messages),
                      .side_at = cursor->row->side,
+                     .limit = cursor->limit,
                      .table = load_table(cursor->rules[cursor->row->rule].table)};
     checks.side = load_bytes(checks.written + checks.side_at);
 #pragma GCC unroll 4
