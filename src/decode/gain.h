@@ -22,7 +22,6 @@ float pt_weak_share(const Plan *plan);
 #endif
 
 enum {
-    PT_GAIN_BLOCK = 16,    // neighbours in the sample, to cover the bits of a QAM symbol
     PT_GAIN_SAMPLE = 512,  // the largest sample
     PT_GAIN_GROUP = 32,    // the levels are padded to a multiple of this
     PT_LEVEL_SHIFT = 19,   // a level is the top bits of a float32,
@@ -39,17 +38,17 @@ typedef union FloatBits {
     uint32_t bits;
 } FloatBits;
 
-static inline int32_t pt_gain_sample_size(int32_t length) {
-    if (length < 4 * PT_GAIN_SAMPLE)
-        return PT_MIN(length, PT_GAIN_SAMPLE / 4);
-    return length < 8 * PT_GAIN_SAMPLE ? PT_GAIN_SAMPLE / 2 : PT_GAIN_SAMPLE;
+// A short frame saves time with a sample that is just large enough to hold some 40 weak LLRs.
+static inline int32_t pt_gain_sample_size(int32_t length, float weak_share) {
+    const int32_t halvings =
+        length >= 8 * PT_GAIN_SAMPLE ? 0 : (weak_share > 0.18F) + (weak_share > 0.35F);
+    return PT_MIN(length, PT_GAIN_SAMPLE >> halvings);
 }
 
-// Where block `block` of the sample starts, in a frame that is longer than its sample.
-static inline int32_t pt_gain_block_start(int32_t length, int32_t block) {
-    const int32_t blocks = pt_gain_sample_size(length) / PT_GAIN_BLOCK;
-    const int32_t spacing = length / blocks;
-    return block * spacing + (spacing - PT_GAIN_BLOCK) / 2;
+// Item `i` of the sample of a frame that is longer than it. Neighbours would fade together; the
+// golden ratio spreads the items evenly, and in step with no modulation.
+static inline uint32_t pt_gain_sample_place(int32_t length, int32_t i) {
+    return (uint32_t)((uint64_t)((uint32_t)i * 0x9e3779b9U) * (uint32_t)length >> 32);
 }
 
 // PT_LEVEL_RAMP for each level that is far below `strong`, falling to 0 for those that reach it.

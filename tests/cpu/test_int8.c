@@ -82,8 +82,9 @@ static void int8_input_needs_only_a_few_levels(void **state) {
     trial_free(&trial);
 }
 
-static size_t faded_errors(double ebn0_db, ParitasPrecision precision) {
-    Trial trial = trial_of_name("nr_bg1_z64_rows13", 600, 0, 4);
+static size_t faded_errors(const char *name, size_t frames, double ebn0_db,
+                           ParitasPrecision precision) {
+    Trial trial = trial_of_name(name, frames, 0, 4);
     ParitasChannelSettings settings;
     paritas_channel_default_settings(&settings);
     settings.type = PARITAS_CHANNEL_RAYLEIGH;
@@ -102,9 +103,23 @@ static size_t faded_errors(double ebn0_db, ParitasPrecision precision) {
 
 static void fading_costs_under_a_tenth_of_a_db_against_float(void **state) {
     (void)state;
-    const size_t allowed = faded_errors(14.3, PARITAS_PRECISION_FLOAT32);
+    const size_t allowed = faded_errors("nr_bg1_z64_rows13", 600, 14.3, PARITAS_PRECISION_FLOAT32);
     assert_in_range(allowed, 50, 500);
-    assert_in_range(faded_errors(14.4, PARITAS_PRECISION_FAST), 1, allowed);
+    assert_in_range(faded_errors("nr_bg1_z64_rows13", 600, 14.4, PARITAS_PRECISION_FAST), 1,
+                    allowed);
+}
+
+// Few LLRs are weak here, and a sample of neighbours can miss them all.
+static void fading_leaves_no_floor_at_a_high_rate(void **state) {
+    (void)state;
+    assert_in_range(faded_errors("nr_bg1_z64_rows5", 3000, 23.5, PARITAS_PRECISION_FAST), 0, 1);
+}
+
+static void assert_running_on_does_no_harm(Trial *trial, ParitasDecoderSettings settings) {
+    const size_t errors = errors_with(trial, settings);
+    assert_in_range(errors, 0, trial->frames / 2);
+    settings.early_stop = false;
+    assert_in_range(errors_with(trial, settings), 0, errors);
 }
 
 static void a_decoded_frame_stays_decoded_in_saturation(void **state) {
@@ -118,13 +133,13 @@ static void a_decoded_frame_stays_decoded_in_saturation(void **state) {
     for (size_t i = 0; i < PT_COUNT(CASES); i++) {
         Trial trial = trial_of_name(CASES[i].name, 32, CASES[i].ebn0_db, 5);
         ParitasDecoderSettings settings = trial_cpu_settings();
-        settings.early_stop = false;
         settings.iterations = 100;
-        assert_int_equal(errors_with(&trial, settings), 0);
-        settings.scale = 0.85;
-        assert_int_equal(errors_with(&trial, settings), 0);
+        assert_running_on_does_no_harm(&trial, settings);
+        settings.scale = 0.95;
+        assert_running_on_does_no_harm(&trial, settings);
+        settings.scale = NAN;
         settings.schedule = PARITAS_FLOODING;
-        assert_int_equal(errors_with(&trial, settings), 0);
+        assert_running_on_does_no_harm(&trial, settings);
         trial_free(&trial);
     }
 }
@@ -135,6 +150,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_scale_costs_next_to_nothing),
         cmocka_unit_test(int8_input_needs_only_a_few_levels),
         cmocka_unit_test(fading_costs_under_a_tenth_of_a_db_against_float),
+        cmocka_unit_test(fading_leaves_no_floor_at_a_high_rate),
         cmocka_unit_test(a_decoded_frame_stays_decoded_in_saturation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

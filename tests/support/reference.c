@@ -54,11 +54,9 @@ static double find_factor(const Plan *plan, const float *llrs, int32_t count) {
     if (!pt_uses_gain(plan) || plan->arithmetic == PT_FP16)
         return pt_input_step(&plan->settings);
     float sample[PT_GAIN_SAMPLE];
-    const int32_t size = pt_gain_sample_size(count);
+    const int32_t size = pt_gain_sample_size(count, pt_weak_share(plan));
     for (int32_t i = 0; i < size; i++)
-        sample[i] =
-            llrs[size == count ? i
-                               : pt_gain_block_start(count, i / PT_GAIN_BLOCK) + i % PT_GAIN_BLOCK];
+        sample[i] = llrs[size == count ? (uint32_t)i : pt_gain_sample_place(count, i)];
     const float gain = pt_gain_of_sample(sample, size, pt_weak_share(plan));
     return plan->arithmetic == PT_INT8 ? gain * pt_int8_steps(plan) : gain;
 }

@@ -24,28 +24,34 @@ INLINE Floats read_floats(ParitasLlrType type, const uint8_t *llrs, size_t index
      : (type) == PARITAS_LLR_INT16   ? function(PARITAS_LLR_INT16, __VA_ARGS__)   \
                                      : function(PARITAS_LLR_INT8, __VA_ARGS__))
 
-INLINE int32_t take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count, float *sample) {
-    const int32_t size = pt_gain_sample_size(count);
-    uint8_t whole[PT_GAIN_SAMPLE / 4 * sizeof(float)];
-    if (size == count && count % PT_GAIN_BLOCK != 0) {
-        memset(whole + (size_t)(count - count % PT_GAIN_BLOCK) * pt_llr_bytes(type), 0,
-               PT_GAIN_BLOCK * pt_llr_bytes(type));
-        llrs = memcpy(whole, llrs, (size_t)count * pt_llr_bytes(type));
+INLINE void take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count, int32_t size,
+                        float *sample) {
+    const size_t bytes = pt_llr_bytes(type);
+    _Alignas(64) uint8_t taken[(PT_GAIN_SAMPLE + FLOAT_LANES) * sizeof(float)];
+    if (size < count) {
+#pragma GCC unroll 4
+        for (int32_t i = 0; i < size; i++) {
+            memcpy(taken + i * bytes, llrs + pt_gain_sample_place(count, i) * bytes, bytes);
+            __asm__(""); // a vectorised gather is slower
+        }
+        llrs = taken;
+    } else if (size % FLOAT_LANES != 0) {
+        store_bytes(taken + size * bytes, (Bytes){0});
+        llrs = memcpy(taken, llrs, size * bytes);
     }
-    const int32_t first = size == count ? 0 : pt_gain_block_start(count, 0);
-    const int32_t spacing = size == count ? PT_GAIN_BLOCK : pt_gain_block_start(count, 1) - first;
-    for (int32_t i = 0, start = first; i < size; i += PT_GAIN_BLOCK, start += spacing)
-        for (int32_t j = 0; j < PT_GAIN_BLOCK; j += FLOAT_LANES)
-            store_bytes(sample + i + j, (Bytes)read_floats(type, llrs, (size_t)start + j));
-    return size;
+    for (int32_t i = 0; i < size; i += FLOAT_LANES)
+        store_bytes(sample + i, (Bytes)read_floats(type, llrs, (size_t)i));
 }
 
 static float gain(ParitasLlrType type, const void *llrs, int32_t count, float weak_share) {
     _Alignas(64) float sample[PT_GAIN_SAMPLE];
-    const int32_t size = WITH_CONSTANT_TYPE(take_sample, type, llrs, count, sample);
-    // Short frames, where it counts, get loops of a known length.
+    const int32_t size = pt_gain_sample_size(count, weak_share);
+    WITH_CONSTANT_TYPE(take_sample, type, llrs, count, size, sample);
+    // The usual sizes get loops of a known length.
     if (size == PT_GAIN_SAMPLE / 4)
         return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 4, weak_share);
+    if (size == PT_GAIN_SAMPLE)
+        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE, weak_share);
     return pt_gain_of_sample(sample, size, weak_share);
 }
 

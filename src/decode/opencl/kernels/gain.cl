@@ -53,11 +53,8 @@ float frame_gain(global const Llr *llrs, uint length) {
 // The gain of gain.h, in whose units the offsets of a tuning are.
 INLINE float fine_gain(global const Llr *llrs, int length, float weak_share) {
     float sample[PT_GAIN_SAMPLE];
-    const int count = pt_gain_sample_size(length);
-    for (int i = 0; i < count; i++) {
-        const int block = i / PT_GAIN_BLOCK;
-        sample[i] = read_llr(
-            llrs, count == length ? i : pt_gain_block_start(length, block) + i % PT_GAIN_BLOCK);
-    }
+    const int count = pt_gain_sample_size(length, weak_share);
+    for (int i = 0; i < count; i++)
+        sample[i] = read_llr(llrs, count == length ? i : pt_gain_sample_place(length, i));
     return pt_gain_of_sample(sample, count, weak_share);
 }

@@ -5,6 +5,7 @@
 #define int16_t short
 #define int32_t int
 #define uint32_t uint
+#define uint64_t ulong
 #define PT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PT_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PT_ROUND_UP(a, b) (((a) + (b)-1) / (b) * (b))
