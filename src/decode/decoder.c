@@ -57,7 +57,9 @@ static Arithmetic choose_arithmetic(const ParitasDecoderSettings *settings, bool
     if (opencl)
         return PT_FP16;
     // Flooding adds all of a column's messages at once, and their sum does not fit a byte.
-    return settings->schedule == PARITAS_FLOODING ? PT_FLOAT32 : PT_INT8;
+    const bool wide =
+        settings->algorithm == PARITAS_MIN_SUM && settings->schedule == PARITAS_FLOODING;
+    return wide ? PT_FLOAT32 : PT_INT8;
 }
 
 static void describe(const Plan *plan, ParitasDecoderInfo *info) {
