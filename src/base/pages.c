@@ -8,7 +8,7 @@ enum { HUGE_PAGE = 2 << 20 };
 
 // Huge pages spare the TLB, and lie evenly in the L2 cache.
 static size_t mapped_bytes(size_t bytes) {
-    return bytes < HUGE_PAGE / 4 ? bytes : PT_ROUND_UP(bytes, HUGE_PAGE);
+    return bytes < HUGE_PAGE / 32 ? bytes : PT_ROUND_UP(bytes, HUGE_PAGE);
 }
 
 void *pt_pages_alloc(size_t bytes) {

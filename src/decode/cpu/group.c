@@ -102,7 +102,15 @@ static void record(Group *group, uint64_t frames, uint64_t decoded) {
                                                                             : PARITAS_FRAME_FAILED,
                                                  .iterations = group->sweep.iteration + 1};
     }
-    pt_group_capture(group, frames);
+    const Layout *layout = group->sweep.layout;
+    // Frames that all end together need no copy.
+    if (layout->homes_are_woven && frames == UINT64_MAX >> (64 - layout->frames) &&
+        !layout->plan->settings.count_errors)
+        group->kept = layout->blocks->ring.at;
+    else {
+        group->kept = layout->woven;
+        pt_group_capture(group, frames);
+    }
 }
 
 static void run_to_the_end(Group *group, const GroupLimits *limits) {
@@ -145,6 +153,7 @@ void pt_decode_group(const Layout *layout, void *memory, const ParitasBatch *bat
     Group group;
     group.sweep = (Sweep){.layout = layout, .memory = memory, .rules = layout->rules};
     group.batch = batch;
+    group.kept = layout->woven;
     pt_group_load(&group);
     if (limits->stop)
         run_until_stopped(&group, limits);

@@ -33,6 +33,7 @@ ParitasStatus pt_find_isa(const char *name, Isa *isa, ParitasError *error);
 typedef struct Group {
     Sweep sweep;
     const ParitasBatch *batch;
+    Offset kept;                  // where the woven results are
     uint64_t running;             // the frames that have not ended
     double factors[PT_MAX_GROUP]; // from each frame's numbers to items
     ParitasFrameResult results[PT_MAX_GROUP];

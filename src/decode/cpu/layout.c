@@ -165,6 +165,13 @@ static void reserve_frames(Layout *layout) {
         layout->woven = pt_layout_reserve(layout, pitch * layout->frames);
     const size_t longest = PT_MAX(PT_MAX(plan->input.length, plan->output.length), plan->z);
     layout->linear = pt_layout_reserve(layout, longest * item + 64);
+    if (item == 1 && plan->z >= PT_TURNS && layout->input_run_count >= PT_TURNS)
+        layout->turns = pt_layout_reserve(layout, PT_ROUND_UP((size_t)plan->z, 64) * 2 * PT_TURNS);
+    // Weaving spills up to a vector of positions, for which the messages behind the homes have
+    // room.
+    layout->homes_are_woven =
+        plan->z == 1 && layout->frames > 1 && layout->ring_bytes == layout->buffer_bytes &&
+        layout->frame_blocks == plan->stored_columns && plan->edge_count >= 64 && !plan->ib;
     if (plan->input.repeats)
         layout->sums = pt_layout_reserve(layout, (positions + longest) * sizeof(float));
 }

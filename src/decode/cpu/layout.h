@@ -18,6 +18,8 @@ typedef struct Layer Layer;
 typedef struct IbEdge IbEdge;
 typedef uint32_t Offset;
 
+enum { PT_TURNS = 16 }; // runs of an interleaved input that are sorted at once
+
 // A buffer whose first lane holds lane `turn` (in bytes) of the ring.
 typedef struct Ring {
     Offset at, turn;
@@ -113,12 +115,14 @@ typedef struct Layout {
     int32_t frame_blocks, syndrome_block; // the columns, and from there a block for each row
     int32_t result_blocks;                // the columns that the output or the counts need
     bool output_in_place;                 // the output is the first positions
+    bool homes_are_woven; // they lie just like the woven frames, and there are no sides
     Offset frame_pitch;
 
     Offset zeros, known, lane_offsets, scratch, spare_ring; // small arrays
     Offset by_frame;                                        // [frame][position]
     Offset woven;  // [position][frame]; the same place for one frame
     Offset linear; // one frame in the order of the input or output
+    Offset turns;  // room to sort them, or 0
     Offset sums;   // one frame as float32 by position, if the input has repeats
     size_t work_bytes;
 } Layout;

@@ -74,6 +74,30 @@ static bool loads_directly(const Layout *layout) {
     return covered == layout->plan->input.length;
 }
 
+// Whether so many runs fill consecutive columns, taking the input's bytes in turn as in DVB-S2.
+static bool take_turns(const Layout *layout, int32_t first) {
+    const PlanRun *runs = layout->input_runs + first;
+    const int32_t z = layout->plan->z;
+    bool turns = first + PT_TURNS <= layout->input_run_count && layout->turns;
+    for (int32_t i = 0; i < PT_TURNS && turns; i++)
+        turns = runs[i].length == z && runs[i].stride == runs->stride &&
+                runs[i].index == runs->index + i && runs[i].first == runs->first + i * z;
+    return turns;
+}
+
+// Such runs are woven like frames.
+static void move_turns(const Sweep *sweep, PlanRun run, uint8_t *to) {
+    const Layout *layout = sweep->layout;
+    const size_t length = (size_t)run.length, pitch = PT_ROUND_UP(length, 64);
+    const uint8_t *from = sweep->memory + layout->linear + run.index;
+    uint8_t *woven = sweep->memory + layout->turns, *apart = woven + PT_TURNS * pitch;
+    for (size_t i = 0; i < length; i++)
+        memcpy(woven + i * PT_TURNS, from + (ptrdiff_t)i * run.stride, PT_TURNS);
+    layout->kernels->unweave(woven, PT_TURNS, length, apart, pitch);
+    for (size_t i = 0; i < PT_TURNS; i++)
+        memcpy(to + i * length, apart + i * pitch, length);
+}
+
 static unsigned load_runs(Group *group, size_t f) {
     const Layout *layout = group->sweep.layout;
     const Plan *plan = layout->plan;
@@ -88,15 +112,20 @@ static unsigned load_runs(Group *group, size_t f) {
         direct ? 0 : kernels->quantize(type, llrs, (size_t)plan->input.length, factor, linear);
     size_t filled = 0;
     for (int32_t r = 0; r < layout->input_run_count; r++) {
-        const PlanRun run = layout->input_runs[r];
+        PlanRun run = layout->input_runs[r];
         uint8_t *to = frame + run.first * item;
         if ((size_t)run.first > filled)
             memset(frame + filled * item, 0, (run.first - filled) * item);
-        if (direct)
+        if (direct) {
             seen |= kernels->quantize(type, llrs + run.index * pt_llr_bytes(type),
                                       (size_t)run.length, factor, to);
-        else
+        } else if (take_turns(layout, r)) {
+            move_turns(&group->sweep, run, to);
+            run.length *= PT_TURNS;
+            r += PT_TURNS - 1;
+        } else {
             pt_move_items(to, 1, linear + run.index * item, run.stride, (int32_t)item, run.length);
+        }
         filled = (size_t)run.first + run.length;
     }
     memset(frame + filled * item, 0, ((size_t)plan->columns * plan->z - filled) * item);
@@ -202,6 +231,9 @@ void pt_group_load(Group *group) {
     if (layout->frames > 1)
         layout->kernels->weave(pt_group_frame(group, 0), layout->frame_pitch, layout->frames,
                                (size_t)layout->frame_blocks * layout->plan->z,
-                               group->sweep.memory + layout->woven);
-    layout->kernels->load_rings(&group->sweep);
+                               group->sweep.memory + (layout->homes_are_woven
+                                                          ? layout->blocks->ring.at
+                                                          : layout->woven));
+    if (!layout->homes_are_woven)
+        layout->kernels->load_rings(&group->sweep);
 }

@@ -45,7 +45,7 @@ static void recompute_leaves(const Sweep *sweep) {
 static void unweave(const Group *group, int32_t blocks) {
     const Layout *layout = group->sweep.layout;
     if (layout->frames > 1)
-        layout->kernels->unweave(group->sweep.memory + layout->woven, layout->frames,
+        layout->kernels->unweave(group->sweep.memory + group->kept, layout->frames,
                                  (size_t)blocks * layout->plan->z, pt_group_frame(group, 0),
                                  layout->frame_pitch);
 }

@@ -29,7 +29,7 @@ INLINE void take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count,
     const size_t bytes = pt_llr_bytes(type);
     _Alignas(64) uint8_t taken[(PT_GAIN_SAMPLE + FLOAT_LANES) * sizeof(float)];
     if (size < count) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int32_t i = 0; i < size; i++) {
             memcpy(taken + i * bytes, llrs + pt_gain_sample_place(count, i) * bytes, bytes);
             __asm__(""); // a vectorised gather is slower
