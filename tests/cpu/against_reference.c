@@ -157,10 +157,11 @@ static ParitasStatus make_frames(Trial *trial) {
         roughen(trial, llrs + f * n, (int)n);
     // Exactly as long as it must be, and at an odd address, for the sanitizers.
     const size_t bytes = frames * n * pt_llr_bytes(plan->settings.llr_type);
+    char *unaligned = malloc(bytes + 1);
     void *aligned = pt_arena_alloc(&trial->arena, bytes, 1);
     paritas_quantize_llrs(llrs, frames * n, plan->settings.llr_type, 0.25, aligned);
     trial->wanted = (ParitasBatch){.frames = frames,
-                                   .llrs = memcpy((char *)malloc(bytes + 1) + 1, aligned, bytes),
+                                   .llrs = memcpy(unaligned + 1, aligned, bytes),
                                    .syndromes = plan->settings.syndromes ? syndromes : NULL,
                                    .shared_llrs = plan->settings.syndromes && pick(trial, 4) == 0};
     return PARITAS_OK;
