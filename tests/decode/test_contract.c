@@ -132,6 +132,20 @@ static void short_codes_with_leaves_do_not_stop_at_once(void **state) {
     }
 }
 
+// Saturated messages must not bring down a word that was right.
+static void words_stay_decoded_long_after_success(void **state) {
+    ParitasDecoderSettings settings = settings_of(state);
+    settings.early_stop = false;
+    settings.iterations = 120;
+    static const char *const NAMES[] = {"nr_bg1_z16", "nr_bg2_z7", "wifi_648_r1_2",
+                                        "ar4ja_1024_r1_2"};
+    for (size_t c = 0; c < 2 * PT_COUNT(NAMES); c++) {
+        Trial trial = trial_of_name(NAMES[c / 2], 4, c % 2 ? 15 : 4.5, c);
+        assert_int_equal(trial_errors(&trial, trial_decode(&trial, &settings), trial.words), 0);
+        trial_free(&trial);
+    }
+}
+
 static void any_scale_and_known_bits_decode(void **state) {
     const ParitasDecoderSettings settings = settings_of(state);
     static const float SCALES[] = {1e-12F, 0.05F, 50, 1e12F};
@@ -270,6 +284,7 @@ int main(void) {
         ON_BOTH(bad_frames_get_a_status_and_leave_the_others_alone),
         ON_BOTH(a_frame_decodes_alike_alone_and_in_any_batch),
         ON_BOTH(short_codes_with_leaves_do_not_stop_at_once),
+        ON_BOTH(words_stay_decoded_long_after_success),
         ON_BOTH(any_scale_and_known_bits_decode),
         ON_BOTH(every_llr_type_gives_the_message),
         ON_BOTH(posteriors_are_in_the_units_of_the_input),
