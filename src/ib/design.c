@@ -216,6 +216,10 @@ static ParitasStatus prepare(Design *design, const ParitasCode *code,
     PT_TRY(pt_ensemble_init(&design->ensemble, &design->arena, &design->plan, sharing, error));
     PT_ALLOC(&design->arena, design->information, arrays->iterations, error);
     design->evolution.ensemble = &design->ensemble;
+    // A wrong bit of degree 1 holds a saturated layered posterior one message below the top, and v
+    // one more. If v then missed the last threshold, a decoded word would wear away.
+    const bool fragile = settings->schedule == PARITAS_LAYERED && !design->plan.no_lone_columns;
+    design->evolution.limit = fragile ? INT8_MAX / 3 : PT_IB_LEVELS - 1;
     arrays->row_classes = design->ensemble.checks.classes;
     arrays->row_class = arrays->row_classes > 1 ? design->ensemble.checks.class_of : NULL;
     arrays->channel_thresholds = design->channel_thresholds;

@@ -10,6 +10,7 @@ typedef struct Evolution {
     ParitasIbArrays arrays;
     Quantiser quantiser;
     Pair channel[PT_IB_MAX_CLASSES];
+    int32_t limit;        // of RCQ's thresholds and values
     int32_t least_degree; // of the variables that Progress counts
     void *form;           // the form's own state
 } Evolution;

@@ -225,8 +225,11 @@ static void design_table(Evolution *evolution, Levels *minima, uint8_t *threshol
     // A minimum that the design never meets is taken at its face value.
     for (int k = 0; k < LEVELS; k++)
         pt_pair_add(&minima->at[k], (Pair){1, exp(-k * arrays->step)}, 1e-9);
+    const int limit = evolution->limit;
+    for (int k = limit + 1; k < LEVELS; k++)
+        pt_pair_add(&minima->at[limit], minima->at[k], 1);
     int starts[PT_IB_MAX_CLASSES + 1];
-    pt_cut(&evolution->quantiser, minima->at, LEVELS, classes, PT_LEAST_OVERLAP, starts);
+    pt_cut(&evolution->quantiser, minima->at, limit + 1, classes, PT_LEAST_OVERLAP, starts);
     values[0] = 0;
     for (int k = 1; k < classes; k++) {
         Pair run = {0, 0};
@@ -234,7 +237,7 @@ static void design_table(Evolution *evolution, Levels *minima, uint8_t *threshol
             pt_pair_add(&run, minima->at[level], 1);
         const double value = round(pt_pair_llr(run) / arrays->step);
         thresholds[k - 1] = (uint8_t)starts[k];
-        values[k] = (uint8_t)fmin(fmax(value, values[k - 1]), LEVELS - 1);
+        values[k] = (uint8_t)fmin(fmax(value, values[k - 1]), limit);
     }
 }
 

@@ -86,6 +86,17 @@ static void four_bits_come_close_to_sum_product(void **state) {
     trial_free(&trial);
 }
 
+static void a_decoded_word_survives_further_iterations(void **state) {
+    (void)state;
+    Trial trial = trial_of_name("nr_bg1_z96", 8, 5, 1);
+    ParitasIbTables *tables = design(&trial, settings_of(PARITAS_IB_RCQ, PARITAS_LAYERED, 100));
+    ParitasDecoderSettings settings = using(tables, PARITAS_OUTPUT_MESSAGE);
+    settings.early_stop = false;
+    assert_int_equal(trial_errors(&trial, trial_decode(&trial, &settings), trial.messages), 0);
+    paritas_ib_destroy(tables);
+    trial_free(&trial);
+}
+
 // The all-zero word satisfies every check, so erasures must not lean towards it.
 static void a_nearly_erased_frame_does_not_decode(void **state) {
     (void)state;
@@ -267,6 +278,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_design_works_from_the_waterfall_to_far_above),
         cmocka_unit_test(four_bits_come_close_to_sum_product),
+        cmocka_unit_test(a_decoded_word_survives_further_iterations),
         cmocka_unit_test(a_nearly_erased_frame_does_not_decode),
         cmocka_unit_test(symbols_decode_as_their_llrs_do),
         cmocka_unit_test(files_and_arrays_give_the_same_decoder),
