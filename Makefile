@@ -34,7 +34,8 @@ test-install:
 	@$(MAKE) all
 	PARITAS_BUILD=$(abspath $(BUILD)) .venv/bin/pytest -q --durations=5 tests/install
 
-# Clang, since libFuzzer needs it and `make test` uses GCC.
+# Clang, since libFuzzer needs it and `make test` uses GCC. Oclgrind's tests repeat others on a
+# simulator, which is many times slower under the sanitizer.
 sanitize: SANITIZERS = address,undefined
 sanitize: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/support/leaks.txt:print_suppressions=0
 sanitize: export ASAN_OPTIONS = allocator_may_return_null=1:exitcode=99
@@ -43,7 +44,7 @@ sanitize:
 	@scripts/setup test
 	@$(call build,$(BUILD)-sanitize,-DPARITAS_TESTS=ON -DCMAKE_C_COMPILER=clang \
 	  -DPARITAS_SANITIZE=$(SANITIZERS))
-	$(CTEST) --test-dir $(BUILD)-sanitize
+	$(CTEST) --test-dir $(BUILD)-sanitize -E oclgrind
 
 lint:
 	@scripts/setup lint

@@ -20,13 +20,17 @@ ParitasCurve *pt_curve_new(void) {
     return NULL;
 }
 
+void pt_curve_drop_last_point(ParitasCurve *curve) {
+    const ParitasPoint *point = &curve->points[--curve->point_count];
+    free((void *)point->iteration_histogram);
+    free((void *)point->failed_frames);
+}
+
 void paritas_curve_destroy(ParitasCurve *curve) {
     if (!curve)
         return;
-    for (size_t i = 0; i < curve->point_count; i++) {
-        free((void *)curve->points[i].iteration_histogram);
-        free((void *)curve->points[i].failed_frames);
-    }
+    while (curve->point_count)
+        pt_curve_drop_last_point(curve);
     free(curve->points);
     json_decref(curve->settings);
     free(curve);

@@ -37,6 +37,7 @@ double pt_curve_number(const ParitasCurve *curve, const char *name);
 // Appends a point with no frames. Earlier points may move.
 ParitasStatus pt_curve_add_point(ParitasCurve *curve, double value, ParitasPoint **point,
                                  ParitasError *error);
+void pt_curve_drop_last_point(ParitasCurve *curve);
 // Adds the frames that follow the point's, and brings its rates up to date.
 ParitasStatus pt_point_add(ParitasPoint *point, const Tally *tally, size_t k, ParitasError *error);
 

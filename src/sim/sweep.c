@@ -118,7 +118,7 @@ static ParitasStatus run_points(ParitasSimulation *simulation, ParitasError *err
         if (!point->frame_errors)
             error_free_from = quieter * value;
         if (!point->frames)
-            simulation->curve->point_count--;
+            pt_curve_drop_last_point(simulation->curve);
         PT_TRY(status);
     }
     return PARITAS_OK;

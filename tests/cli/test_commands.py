@@ -158,13 +158,15 @@ def test_conformance_vectors_decode_from_noise(paritas, shared):
     def bits(text, length):
         return np.unpackbits(np.frombuffer(bytes.fromhex(text), np.uint8))[: int(length)]
 
+    device = os.environ.get("PARITAS_TEST_DEVICE", "cpu")
     random = np.random.default_rng(6)
     rows = (shared / "vectors/nr_codeblock.tsv").read_text().splitlines()
     for row in [row for row in rows if not row.startswith("#")][::5]:
         name, k, columns, message, word = row.split("\t")
         sent = bits(word, columns)[2 * int(name.partition("_z")[2]) :]
         llrs = 1 - 2.0 * sent + random.normal(0, 0.65, sent.shape)
-        assert np.array_equal(decode(paritas, llrs, code=name)[0], bits(message, k)), name
+        decoded = decode(paritas, llrs, "--device", device, code=name)[0]
+        assert np.array_equal(decoded, bits(message, k)), name
 
 
 @pytest.mark.parametrize(
