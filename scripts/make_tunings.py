@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs `paritas tune` for the built-in codes and writes src/decode/tuning_tables.inc.
 
-The searches are seeded and have a fixed number of steps, so they give the same tables each time.
+The searches are seeded and have a fixed number of steps, so one program always gives the same
+tables.
 """
 
 import argparse
@@ -24,7 +25,6 @@ class Entry:
     pattern: str
     iterations: int
     steps: int
-    fp16_offsets: bool = False
 
 
 def nr_entries(graph: int, lifting: int, row_counts: list[int]) -> list[Entry]:
@@ -63,7 +63,7 @@ def result_path(folder: Path, entry: Entry, arithmetic: str) -> Path:
 
 
 def command(program: Path, folder: Path, entry: Entry, arithmetic: str) -> list[str]:
-    offsets = "on" if arithmetic == "int8" or entry.fp16_offsets else "off"
+    offsets = "on" if arithmetic == "int8" else "off"
     precision = "fast" if arithmetic == "int8" else "float32"
     options = f"--from-scratch --device cpu --threads 1 --iterations {entry.iterations}"
     options += f" --steps {entry.steps} --offsets {offsets} --precision {precision}"

@@ -87,7 +87,7 @@ def test_a_curve_does_not_resume_with_other_tables(paritas):
         ("iterations", 9, "lists of 9 entries"),
         ("bits", 4.5, "whole numbers"),
         ("row_order", [0, 0, 1, 2], "twice"),
-        ("step", 0.25, "checksum"),
+        ("step", 0.123, "checksum"),
         ("channel_values", [1, 2, 3, 4, 5, 6, 7, 8], "checksum"),
     ],
 )
