@@ -7,12 +7,12 @@
 #include "base/processor.h"
 #include "decode/plan.h"
 
-// A rough model of both back ends; only its ratios matter.
-static const double CPU_EDGES_PER_SECOND = 4e10; // of one core, in int8
-static const double GPU_EDGES_PER_CYCLE = 16;    // of one compute unit, in fp16
-static const double BUS_BYTES_PER_SECOND = 3e10; // from memory that is not pinned
+// A rough model of both back ends. It leans to the GPU, where a wrong choice costs only the start.
+static const double CPU_EDGES_PER_SECOND = 2.5e10; // of a middling core, in int8
+static const double GPU_EDGES_PER_CYCLE = 16;      // of one compute unit, in fp16
+static const double BUS_BYTES_PER_SECOND = 3e10;   // from memory that is not pinned
 static const double GPU_START_SECONDS = 0.8;
-static const double TYPICAL_ITERATIONS = 7;
+static const double TYPICAL_ITERATIONS = 8;
 
 static double edge_updates(const ParitasCode *code, const ParitasDecoderSettings *settings) {
     const double limit = settings->iterations;
@@ -30,7 +30,7 @@ static double slowdown(const ParitasDecoderSettings *settings, double float32, d
 
 static double cpu_seconds(const ParitasCode *code, const ParitasDecoderSettings *settings) {
     const double threads = settings->threads ? settings->threads : pt_core_count();
-    return edge_updates(code, settings) * slowdown(settings, 5, 12) /
+    return edge_updates(code, settings) * slowdown(settings, 8, 24) /
            (CPU_EDGES_PER_SECOND * threads);
 }
 

@@ -37,7 +37,7 @@ typedef struct Point {
 static void nr_loses_under_one_block_in_a_hundred_at_ten_iterations(void **state) {
     static const Point POINTS[] = {{"nr_bg1_z384", 0.90, 400},
                                    {"nr_bg1_z384_rows13", 2.15, 600},
-                                   {"nr_bg1_z384_rows5", 3.78, 1500},
+                                   {"nr_bg1_z384_rows5", 3.78, 6000},
                                    {"nr_bg2_z384", 0.72, 400},
                                    {"nr_bg2_z64", 1.08, 2000}};
     ParitasDecoderSettings settings = default_settings(state);

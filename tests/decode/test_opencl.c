@@ -159,17 +159,18 @@ static void buffers_on_the_device_decode_as_host_arrays_do(void **state) {
     trial_free(&trial);
 }
 
-// The twin of fma rounds twice, so it may differ in the last place.
+// The twin of fma rounds twice, so it may differ in the last place, or on whether the smallest
+// normal number is flushed.
 static const char COMPARE_TWINS[] =
     "kernel void compare(global uint *differences) {\n"
     "    const uint i = get_global_id(0), finite = 0xDFFFDFFFu;\n"
     "    const uint a = i * 0x9E3779B9u & finite, b = (a ^ i) * 0x85EBCA6Bu & finite;\n"
     "    const uint c = (b ^ i >> 3) * 0xC2B2AE35u & finite, nan = i % 5 ? 0 : 0x7E00;\n"
     "    const float2 x = portable_to_floats(a) * 1.37f * portable_to_floats(b);\n"
-    "    const ushort2 apart = abs_diff(as_ushort2(word_fma(a, b, c)), as_ushort2(portable_fma(a, "
-    "b, c)));\n"
+    "    const float2 fused = portable_to_floats(word_fma(a, b, c));\n"
+    "    const float2 apart = fabs(fused - portable_to_floats(portable_fma(a, b, c)));\n"
     "    atomic_or(differences, (word_from_floats(x) != portable_from_floats(x)) |\n"
-    "        (apart.x > 1 || apart.y > 1) << 1 |\n"
+    "        any(apart > fmax(fabs(fused) * 0x1p-10f, 0x1p-14f)) << 1 |\n"
     "        (min_xorsign(a, b) != portable_min_xorsign(a, b)) << 2 |\n"
     "        (nan_frames(max_or_nan(a | nan, b)) != nan_frames(portable_max_or_nan(a | nan, b))) "
     "<< 3 |\n"

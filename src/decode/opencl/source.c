@@ -41,7 +41,7 @@ static void define_settings(FILE *out, const Layout *layout, const ParitasDevice
     fprintf(out, "#define UNROLL %s\n",
             device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll\")");
     fprintf(out, "#define UNROLL_A_LITTLE %s\n",
-            device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll 4\")");
+            device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll 8\")");
 }
 
 // With `any`, the kernel asks the descriptor instead. That is slower, and serves every code.
@@ -85,7 +85,7 @@ static void define_general(FILE *out, const Layout *layout, const ParitasDeviceI
            layout->plan->settings.output != PARITAS_OUTPUT_MESSAGE ||
                layout->plan->settings.count_errors || layout->shape.leaf_bits);
     define(out, "WIDE_LOADS", 0);
-    define(out, "LOAD_BATCH", gpu ? 4 : 1);
+    define(out, "LOAD_BATCH", gpu ? LOADS_IN_FLIGHT / 4 : 1);
     fputs("#define PREFETCH 0\n#define UNROLL_LOAD\n", out);
 }
 

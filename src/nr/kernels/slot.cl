@@ -66,8 +66,7 @@ INLINE uint outer_check(Group *group, const Set *set, uint frames, uint parity) 
         blocks->sums[0] = blocks->sums[1] = blocks->sums[2] = 0;
     BARRIER();
     uint first = 0, second = 0, ones = 0;
-#pragma unroll 4
-    for (uint i = group->lane; i < blocks->bits; i += get_local_size(0)) {
+    UNROLL_A_LITTLE for (uint i = group->lane; i < blocks->bits; i += get_local_size(0)) {
         const uint set_bits =
             negative_frames(read_word(group, SHAPE(first_column) + i * SHAPE(interleave)));
         const uint power = blocks->crc_powers ? blocks->crc_powers[blocks->bits - 1 - i] : 0;

@@ -5,7 +5,7 @@ typedef int Registers;
 INLINE void start_messages(const Group *group, Registers *registers) {}
 
 typedef struct Work {
-    uint index[MAX_DEGREE];
+    uint index[MAX_DEGREE], weight[MAX_DEGREE];
     word before[MAX_DEGREE], in[MAX_DEGREE], after[MAX_DEGREE];
 } Work;
 
@@ -14,14 +14,19 @@ INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule
                           global word *messages, bool first, bool deferred, Work *work) {
     global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
     FOR_UP (j, 0, degree) {
-        work->index[j] = edge_index(group, edges[j]);
-        const word stored = messages[j * SHAPE(lanes)];
-        work->before[j] = first ? 0 : stored;
+        const Edge edge = edges[j];
+        work->index[j] = edge_index(group, edge);
+        work->weight[j] = edge.weight;
+        work->before[j] = 0;
+    }
+    if (!first) {
+        FOR_UP (j, 0, degree)
+            work->before[j] = messages[j * SHAPE(lanes)];
     }
     FOR_UP (j, 0, degree) {
         const word posterior = FLOODING ? read_word(group, work->index[j] + SHAPE(snapshot))
                                         : read_posterior(group, work->index[j]);
-        work->in[j] = remove_message(at_edge(rule, edges[j].weight), posterior, work->before[j]);
+        work->in[j] = remove_message(at_edge(rule, work->weight[j]), posterior, work->before[j]);
     }
     const uint leaf_index = layer.has_leaf ? edge_index(group, edges[degree]) : 0;
     const word leaf = layer.has_leaf ? read_word(group, leaf_index) : word_from_bits(SHAPE(cap));
@@ -39,7 +44,7 @@ INLINE void compute_layer(const Group *group, Layer layer, int degree, Rule rule
         if (!deferred)
             write_posterior(
                 group, work->index[j],
-                add_message(at_edge(rule, edges[j].weight), work->in[j], work->after[j]));
+                add_message(at_edge(rule, work->weight[j]), work->in[j], work->after[j]));
     }
 }
 
@@ -52,9 +57,9 @@ INLINE void write_round(const Group *group, Layer layer, int degree, Rule rule, 
             write_posterior(
                 group, index,
                 FLOODING || round > 0
-                    ? change_message(at_edge(rule, edges[j].weight), read_posterior(group, index),
+                    ? change_message(at_edge(rule, work->weight[j]), read_posterior(group, index),
                                      work->in[j], work->before[j], work->after[j])
-                    : add_message(at_edge(rule, edges[j].weight), work->in[j], work->after[j]));
+                    : add_message(at_edge(rule, work->weight[j]), work->in[j], work->after[j]));
     }
 }
 
