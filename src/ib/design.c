@@ -16,7 +16,7 @@ static const double STEP = 0.25;
 // The message error rate at which density evolution has converged.
 static const double CONVERGED = 1e-4;
 // Eb/N0 is searched in hundredths of a dB.
-enum { LOWEST = -200, HIGHEST = 2000, DEGREE_2_MARGIN = 10, MAX_MARGIN = 50 };
+enum { LOWEST = -200, HIGHEST = 2000, DEGREE_2_MARGIN = 20, MAX_MARGIN = 50 };
 
 typedef struct Design {
     Arena arena;
@@ -170,8 +170,8 @@ static bool needs_spare_iteration(const Design *design) {
            design->plan.stored_columns < design->plan.columns;
 }
 
-// Chains of degree-2 parity bits can converge long after the other bits. Tables that waited for
-// them would be too confident where the code is used.
+// Chains of degree-2 parity bits converge after the other bits, and a little haste clears them in
+// more frames. Much more would make the tables too confident where the code is used.
 static int choose_design_point(Design *design, int threshold) {
     const int iterations = design->evolution.arrays.iterations;
     if (needs_spare_iteration(design)) {
@@ -181,10 +181,11 @@ static int choose_design_point(Design *design, int threshold) {
             margin += margin / 2 + 1;
         return PT_MIN(threshold + margin, HIGHEST);
     }
-    const int high = threshold - DEGREE_2_MARGIN;
+    const int high = threshold - 1;
     if (design->ensemble.variables.max_degree < 3 || !evolve(design, high / 100.0, 3))
         return threshold;
-    return bisect(design, LOWEST, high, 3) + DEGREE_2_MARGIN;
+    const int others = bisect(design, LOWEST, high, 3);
+    return PT_MIN(others + PT_MIN(2 * (threshold - others), DEGREE_2_MARGIN), HIGHEST);
 }
 
 // Converged densities teach nothing more, so the last iteration's tables serve the rest.
