@@ -18,7 +18,8 @@ bool pt_isa_available(Isa isa) {
 #ifdef __x86_64__
     if (isa == PT_ISA_AVX512)
         return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("gfni");
+               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+               __builtin_cpu_supports("gfni");
     if (isa == PT_ISA_AVX2) // every processor with AVX2 has F16C
         return __builtin_cpu_supports("avx2");
 #elif defined(__aarch64__)

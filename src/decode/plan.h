@@ -73,7 +73,7 @@ typedef struct Plan {
     int32_t stored_columns; // the first ones; the others are leaves
     int32_t row_count, edge_count, max_degree, max_column_degree;
     bool no_lone_columns; // no column has degree 1
-    PlanRow *rows; // in the order of decoding; a row whose leaf is never sent still appears
+    PlanRow *rows;        // in the order of decoding; a row whose leaf is never sent still appears
     PlanEdge *edges;
 
     PlanMap input;    // LLRs of one position add up; a position in no run starts at 0
