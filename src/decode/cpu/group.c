@@ -35,8 +35,11 @@ static void update_around_gap(const Sweep *sweep, const Segment *segment) {
     put_lane(sweep, gap->written, hidden.items);
 }
 
-static void iterate(Sweep *sweep) {
+static void iterate(Sweep *sweep, const GroupLimits *limits) {
     const Layout *layout = sweep->layout;
+    // Soft output takes the leaves' posteriors from the messages.
+    sweep->drops_messages = sweep->iteration + 1 >= limits->iterations &&
+                            !pt_output_is_soft(layout->plan->settings.output);
     if (layout->ib_rules)
         pt_take_ib_rules(sweep);
     if (pt_ib_floods(layout->plan))
@@ -116,7 +119,7 @@ static void record(Group *group, uint64_t frames, uint64_t decoded) {
 static void run_to_the_end(Group *group, const GroupLimits *limits) {
     const uint64_t started = group->running;
     for (; group->running; group->sweep.iteration++) {
-        iterate(&group->sweep);
+        iterate(&group->sweep, limits);
         const bool last = group->sweep.iteration + 1 >= limits->iterations;
         const bool tested = group->sweep.iteration + 1 >= limits->first_test;
         const uint64_t decoded = tested ? decoded_frames(group) : 0;
@@ -131,7 +134,7 @@ static void run_to_the_end(Group *group, const GroupLimits *limits) {
 static void run_until_stopped(Group *group, const GroupLimits *limits) {
     for (; group->running && group->sweep.iteration < limits->iterations;
          group->sweep.iteration++) {
-        iterate(&group->sweep);
+        iterate(&group->sweep, limits);
         const uint64_t decoded = decoded_frames(group);
         const int32_t done = group->sweep.iteration + 1;
         const bool all = done == limits->iterations || !limits->wants_a_look ||

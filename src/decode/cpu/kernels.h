@@ -10,7 +10,8 @@ struct Sweep {
     const Layout *layout;
     uint8_t *memory;
     const Rule *rules;
-    int32_t iteration; // from 0; the first reads no messages
+    int32_t iteration;   // from 0; the first reads no messages
+    bool drops_messages; // nothing will read those of this iteration
 };
 
 // What a frame of LLRs held.
@@ -22,7 +23,7 @@ struct Kernels {
     int32_t vector_bytes, item_bytes;
 
     // The gain of gain.h, for the numbers as they are stored.
-    float (*gain)(ParitasLlrType type, const void *llrs, int32_t count, float weak_share);
+    float (*gain)(ParitasLlrType type, const void *llrs, const Sample *sample);
     // Writes exactly `count` items, the LLRs times `factor`. Returns PT_SAW_ flags.
     unsigned (*quantize)(ParitasLlrType type, const void *llrs, size_t count, double factor,
                          void *items);

@@ -2,7 +2,7 @@
 
 #include "decode/cpu/kernels.h"
 #include "decode/cpu/layers.h"
-#include "decode/gain.h"
+#include "decode/cpu/sample.h"
 
 enum {
     SCRATCH_VECTORS_AN_EDGE = 4,
@@ -30,6 +30,7 @@ static size_t carve(Layout *layout, uint8_t *memory, void **scratch) {
     (pointer) = memory ? (void *)(memory + used) : NULL; \
     used += PT_ROUND_UP((size_t)(count) * sizeof *(pointer), 64)
     CARVE(layout->rules, rules);
+    CARVE(layout->sample, 1);
     const bool gathers = pt_may_gather(plan, layout->frames);
     CARVE(layout->rows, gathers ? 2 * rows : rows);
     CARVE(layout->layers, gathers ? rows : 0);
@@ -62,6 +63,9 @@ static Layout sized_layout(const Plan *plan, Isa isa, int32_t frames) {
     layout.ring_bytes = (Offset)plan->z * (Offset)frames * (Offset)kernels->item_bytes;
     layout.vectors = (int32_t)PT_CEIL_DIV(layout.ring_bytes, vector);
     layout.wraps = plan->z > 1 && frames * kernels->item_bytes < kernels->vector_bytes;
+    // The idle lanes repeat the first ones. That is enough if the last position starts a vector.
+    layout.rows_wrap =
+        layout.wraps && (layout.ring_bytes - layout.ring_bytes / plan->z) % vector != 0;
     layout.buffer_bytes = (Offset)(layout.vectors + layout.wraps) * vector;
     return layout;
 }
@@ -82,7 +86,7 @@ double pt_group_cost(const Layout *layout) {
     const double misses = (rings > L1_BYTES ? 1.1 : 1) * (rings > 3 * L1_BYTES ? 1.1 : 1) *
                           (state_bytes(layout) > L2_BYTES ? 1.25 : 1);
     const double waiting = plan->settings.early_stop ? 0.08 : 0.015;
-    return (layout->vectors + (layout->wraps ? 0.6 : 0.1)) * misses *
+    return (layout->vectors + (layout->rows_wrap ? 0.6 : 0.1)) * misses *
            (1 + (layout->frames > 1 ? 0.04 : 0) + waiting * __builtin_ctz(layout->frames));
 }
 
@@ -182,7 +186,7 @@ Layout *pt_cpu_layout_init(void *memory, const Plan *plan, Isa isa, int32_t fram
     void *scratch;
     carve(layout, memory, &scratch);
     layout->limit = (int8_t)(plan->ib ? PT_INT8_TABLE - 1 : pt_int8_limit(plan));
-    layout->weak_share = pt_weak_share(plan);
+    pt_choose_sample(plan, layout->sample);
     make_rules(layout);
     join_input_runs(layout);
     survey_output(layout);

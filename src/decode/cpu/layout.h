@@ -12,6 +12,7 @@
 #include "decode/cpu/arithmetic.h"
 
 typedef struct Kernels Kernels;
+typedef struct Sample Sample;
 typedef struct Sweep Sweep;
 typedef struct Segment Segment;
 typedef struct Layer Layer;
@@ -86,8 +87,9 @@ typedef struct Layout {
     Offset buffer_bytes; // a ring with its padding
     int32_t vectors;     // in a ring
     bool wraps;          // whether rings end with a copy of their first vector
+    bool rows_wrap;      // whether a row must make that copy; its idle lanes may hold enough
     int8_t limit;        // of the minima in int8
-    float weak_share;
+    Sample *sample;
 
     LayoutRow *rows; // as in the plan
     Rule *rules;

@@ -35,15 +35,14 @@ void pt_move_items(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdif
         move_sized(to, to_stride, from, from_stride, 8, count);
 }
 
-static double choose_factor(const Layout *layout, ParitasLlrType type, const void *llrs,
-                            int32_t count) {
+static double choose_factor(const Layout *layout, ParitasLlrType type, const void *llrs) {
     const Plan *plan = layout->plan;
     const double sign = plan->settings.positive_is_one ? -1 : 1;
     if (plan->ib)
         return plan->ib->input_gain;
     if (!pt_uses_gain(plan))
         return sign * pt_input_step(&plan->settings);
-    const float gain = layout->kernels->gain(type, llrs, count, layout->weak_share);
+    const float gain = layout->kernels->gain(type, llrs, layout->sample);
     return sign * (plan->arithmetic == PT_INT8 ? gain * pt_int8_steps(plan) : gain);
 }
 
@@ -61,7 +60,7 @@ static unsigned load_sums(Group *group, size_t f) {
         for (int32_t i = 0; i < run.length; i++)
             sums[run.first + i] += llrs[run.index + i * run.stride];
     }
-    group->factors[f] = choose_factor(layout, PARITAS_LLR_FLOAT32, sums, positions);
+    group->factors[f] = choose_factor(layout, PARITAS_LLR_FLOAT32, sums);
     layout->kernels->quantize(PARITAS_LLR_FLOAT32, sums, (size_t)positions, group->factors[f],
                               pt_group_frame(group, f));
     return seen;
@@ -106,7 +105,7 @@ static unsigned load_runs(Group *group, size_t f) {
     const size_t item = (size_t)kernels->item_bytes;
     const uint8_t *llrs = pt_group_llrs(group, f);
     uint8_t *frame = pt_group_frame(group, f), *linear = group->sweep.memory + layout->linear;
-    const double factor = group->factors[f] = choose_factor(layout, type, llrs, plan->input.length);
+    const double factor = group->factors[f] = choose_factor(layout, type, llrs);
     const bool direct = loads_directly(layout);
     unsigned seen =
         direct ? 0 : kernels->quantize(type, llrs, (size_t)plan->input.length, factor, linear);

@@ -1,7 +1,7 @@
 // Between the caller's frames and items, for a template that has named Item and Items.
 #pragma once
 
-#include "decode/gain.h"
+#include "decode/cpu/sample.h"
 
 enum {
     LANES = VECTOR_BYTES / sizeof(Item),
@@ -24,16 +24,41 @@ INLINE Floats read_floats(ParitasLlrType type, const uint8_t *llrs, size_t index
      : (type) == PARITAS_LLR_INT16   ? function(PARITAS_LLR_INT16, __VA_ARGS__)   \
                                      : function(PARITAS_LLR_INT8, __VA_ARGS__))
 
-INLINE void take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count, int32_t size,
+INLINE void pick_llrs(size_t bytes, const uint8_t *llrs, const Sample *chosen, uint8_t *taken) {
+    const int32_t size = chosen->size, length = chosen->length;
+#ifdef LOOKS_UP_SIGNS
+    if (bytes == 1 && length <= PT_WINDOWED_LENGTH) {
+        for (int32_t i = 0; i < size; i += VECTOR_BYTES) {
+            const Bytes windows = load_bytes(chosen->windows + i);
+            const Bytes in_window = load_bytes(chosen->in_window + i);
+            Bytes picked = {0};
+            for (uint32_t w = chosen->windows[i]; w <= chosen->windows[i + VECTOR_BYTES - 1]; w++) {
+                const uint8_t *from = llrs + pt_window_start(length, w);
+                const Bytes found =
+                    look_up_128(load_bytes(from), load_bytes(from + VECTOR_BYTES), in_window);
+                picked = choose_if_equal(windows, (Bytes){0} + (int8_t)w, found, picked);
+            }
+            store_bytes(taken + i, picked);
+        }
+        return;
+    }
+#endif
+    (void)length;
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < size; i += 2) {
+        const uint64_t pair = load_pair(chosen->places, i);
+        memcpy(taken + i * bytes, llrs + half_of(pair, 0) * bytes, bytes);
+        memcpy(taken + (i + 1) * bytes, llrs + half_of(pair, 1) * bytes, bytes);
+    }
+}
+
+INLINE void take_sample(ParitasLlrType type, const uint8_t *llrs, const Sample *chosen,
                         float *sample) {
     const size_t bytes = pt_llr_bytes(type);
+    const int32_t size = chosen->size;
     _Alignas(64) uint8_t taken[(PT_GAIN_SAMPLE + FLOAT_LANES) * sizeof(float)];
-    if (size < count) {
-#pragma GCC unroll 8
-        for (int32_t i = 0; i < size; i++) {
-            memcpy(taken + i * bytes, llrs + pt_gain_sample_place(count, i) * bytes, bytes);
-            __asm__(""); // a vectorised gather is slower
-        }
+    if (size < chosen->length) {
+        pick_llrs(bytes, llrs, chosen, taken);
         llrs = taken;
     } else if (size % FLOAT_LANES != 0) {
         store_bytes(taken + size * bytes, (Bytes){0});
@@ -43,13 +68,16 @@ INLINE void take_sample(ParitasLlrType type, const uint8_t *llrs, int32_t count,
         store_bytes(sample + i, (Bytes)read_floats(type, llrs, (size_t)i));
 }
 
-static float gain(ParitasLlrType type, const void *llrs, int32_t count, float weak_share) {
+static float gain(ParitasLlrType type, const void *llrs, const Sample *chosen) {
     _Alignas(64) float sample[PT_GAIN_SAMPLE];
-    const int32_t size = pt_gain_sample_size(count, weak_share);
-    WITH_CONSTANT_TYPE(take_sample, type, llrs, count, size, sample);
+    const int32_t size = chosen->size;
+    const float weak_share = chosen->weak_share;
+    WITH_CONSTANT_TYPE(take_sample, type, llrs, chosen, sample);
     // The usual sizes get loops of a known length.
     if (size == PT_GAIN_SAMPLE / 4)
         return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 4, weak_share);
+    if (size == PT_GAIN_SAMPLE / 2)
+        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 2, weak_share);
     if (size == PT_GAIN_SAMPLE)
         return pt_gain_of_sample(sample, PT_GAIN_SAMPLE, weak_share);
     return pt_gain_of_sample(sample, size, weak_share);

@@ -18,8 +18,10 @@ _Static_assert(PT_INT8_KNEE == 31, "look_up_sloped has its knee there");
 #endif
 
 INLINE Bytes read_edge(const Checks *checks, uint64_t pair, int32_t e) {
-    return subtract_saturated(load_bytes(checks->written + half_of(pair, e)),
-                              checks->old_messages[e]);
+    const Bytes posterior = load_bytes(checks->written + half_of(pair, e));
+    return checks->shortcut == SKIP_OLD_MESSAGES
+               ? posterior
+               : subtract_saturated(posterior, checks->old_messages[e]);
 }
 
 // The offsets of the writes of edges `e` and `e` + 1.
@@ -33,7 +35,8 @@ INLINE uint64_t write_pair(Checks *checks, int32_t degree, int32_t e) {
 
 INLINE void write_edge(const Checks *checks, uint64_t pair, int32_t e, Bytes value, Bytes message) {
     const Bytes posterior = add_saturated(value, message);
-    checks->messages[e] = added(posterior, value);
+    if (checks->shortcut != SKIP_NEW_MESSAGES)
+        checks->messages[e] = added(posterior, value);
     store_bytes(checks->written + half_of(pair, e), posterior);
 }
 
@@ -185,9 +188,12 @@ INLINE void update_unrolled_row(Cursor *cursor, const Sweep *sweep, int32_t degr
         update_unrolled_row(&cursor, sweep, degree); \
         break
 
-static void update_unrolled(const Sweep *sweep, const Segment *segment) {
+INLINE void update_by_degree(const Sweep *sweep, const Segment *segment, Shortcut shortcut) {
     Bytes *scratch = (Bytes *)(sweep->memory + sweep->layout->scratch);
-    for (Cursor cursor = start_rows(sweep, segment); cursor.row < cursor.end;) {
+    Cursor cursor = start_rows(sweep, segment);
+    cursor.zeros = NULL;
+    cursor.shortcut = shortcut;
+    while (cursor.row < cursor.end) {
         switch (cursor.row->degree) {
 #ifdef UNROLLS_ROWS
             // clang-format off
@@ -199,4 +205,23 @@ static void update_unrolled(const Sweep *sweep, const Segment *segment) {
             update_long_row(&cursor, scratch, cursor.row->degree, false);
         }
     }
+}
+
+// Functions of their own, so that each has all the registers.
+#define UPDATE_WITH(name, shortcut)                                                          \
+    __attribute__((noinline)) static void name(const Sweep *sweep, const Segment *segment) { \
+        update_by_degree(sweep, segment, shortcut);                                          \
+    }
+
+UPDATE_WITH(update_first, SKIP_OLD_MESSAGES)
+UPDATE_WITH(update_middle, NO_SHORTCUT)
+UPDATE_WITH(update_last, SKIP_NEW_MESSAGES)
+
+static void update_unrolled(const Sweep *sweep, const Segment *segment) {
+    if (sweep->iteration == 0)
+        update_first(sweep, segment);
+    else if (sweep->drops_messages)
+        update_last(sweep, segment);
+    else
+        update_middle(sweep, segment);
 }

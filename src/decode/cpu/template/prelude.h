@@ -17,6 +17,9 @@
 // their offsets in pairs, and keep those of the writes in registers up to this degree.
 enum { HELD_WRITES = 8 };
 
+// What an iteration may leave out: the first has no messages to read, and the last need keep none.
+typedef enum Shortcut { NO_SHORTCUT, SKIP_OLD_MESSAGES, SKIP_NEW_MESSAGES } Shortcut;
+
 // The arrays of one vector of one row.
 typedef struct Checks {
     uint8_t *written; // what the offsets count from; it moves on with each vector
@@ -28,6 +31,7 @@ typedef struct Checks {
     Bytes side;
     Table table; // of the row's rule
     Bytes limit; // of the minima
+    Shortcut shortcut;
 } Checks;
 
 INLINE uint64_t load_pair(const Offset *offsets, int32_t first) {
@@ -70,6 +74,7 @@ typedef struct Cursor {
     size_t ring_bytes;
     Bytes limit;
     bool wraps;
+    Shortcut shortcut;
 } Cursor;
 
 INLINE Cursor start_rows(const Sweep *sweep, const Segment *segment) {
@@ -84,7 +89,7 @@ INLINE Cursor start_rows(const Sweep *sweep, const Segment *segment) {
                     .rules = sweep->rules,
                     .ring_bytes = layout->ring_bytes,
                     .limit = (Bytes){0} + layout->limit,
-                    .wraps = layout->wraps};
+                    .wraps = layout->rows_wrap};
 }
 
 INLINE bool holds_writes(int32_t degree) {
@@ -101,6 +106,7 @@ INLINE Checks start_row(const Cursor *cursor, int32_t degree) {
                          (const Bytes *)(cursor->zeros ? cursor->zeros : cursor->messages),
                      .side_at = cursor->row->side,
                      .limit = cursor->limit,
+                     .shortcut = cursor->shortcut,
                      .table = load_table(cursor->rules[cursor->row->rule].table)};
     checks.side = load_bytes(checks.written + checks.side_at);
 #pragma GCC unroll 4
