@@ -22,8 +22,9 @@ typedef void RowUpdate(const Sweep *sweep, const Segment *segment);
 struct Kernels {
     int32_t vector_bytes, item_bytes;
 
-    // The gain of gain.h, for the numbers as they are stored.
-    float (*gain)(ParitasLlrType type, const void *llrs, const Sample *sample);
+    // The gain of gain.h, for the numbers as they are stored, of frames `pitch` bytes apart.
+    void (*gains)(ParitasLlrType type, const void *llrs, size_t pitch, size_t frames,
+                  const Sample *sample, float *gains);
     // Writes exactly `count` items, the LLRs times `factor`. Returns PT_SAW_ flags.
     unsigned (*quantize)(ParitasLlrType type, const void *llrs, size_t count, double factor,
                          void *items);

@@ -35,15 +35,21 @@ void pt_move_items(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdif
         move_sized(to, to_stride, from, from_stride, 8, count);
 }
 
-static double choose_factor(const Layout *layout, ParitasLlrType type, const void *llrs) {
+// For `frames` frames that lie `pitch` bytes apart.
+static void choose_factors(const Layout *layout, ParitasLlrType type, const void *llrs,
+                           size_t pitch, size_t frames, double *factors) {
     const Plan *plan = layout->plan;
     const double sign = plan->settings.positive_is_one ? -1 : 1;
-    if (plan->ib)
-        return plan->ib->input_gain;
-    if (!pt_uses_gain(plan))
-        return sign * pt_input_step(&plan->settings);
-    const float gain = layout->kernels->gain(type, llrs, layout->sample);
-    return sign * (plan->arithmetic == PT_INT8 ? gain * pt_int8_steps(plan) : gain);
+    if (plan->ib || !pt_uses_gain(plan)) {
+        for (size_t f = 0; f < frames; f++)
+            factors[f] = plan->ib ? plan->ib->input_gain : sign * pt_input_step(&plan->settings);
+        return;
+    }
+    const float steps = plan->arithmetic == PT_INT8 ? pt_int8_steps(plan) : 1;
+    float gains[PT_MAX_GROUP];
+    layout->kernels->gains(type, llrs, pitch, frames, layout->sample, gains);
+    for (size_t f = 0; f < frames; f++)
+        factors[f] = sign * (gains[f] * steps);
 }
 
 // Repeats add up as float32, before the gain and the rounding.
@@ -60,7 +66,7 @@ static unsigned load_sums(Group *group, size_t f) {
         for (int32_t i = 0; i < run.length; i++)
             sums[run.first + i] += llrs[run.index + i * run.stride];
     }
-    group->factors[f] = choose_factor(layout, PARITAS_LLR_FLOAT32, sums);
+    choose_factors(layout, PARITAS_LLR_FLOAT32, sums, 0, 1, &group->factors[f]);
     layout->kernels->quantize(PARITAS_LLR_FLOAT32, sums, (size_t)positions, group->factors[f],
                               pt_group_frame(group, f));
     return seen;
@@ -105,7 +111,7 @@ static unsigned load_runs(Group *group, size_t f) {
     const size_t item = (size_t)kernels->item_bytes;
     const uint8_t *llrs = pt_group_llrs(group, f);
     uint8_t *frame = pt_group_frame(group, f), *linear = group->sweep.memory + layout->linear;
-    const double factor = group->factors[f] = choose_factor(layout, type, llrs);
+    const double factor = group->factors[f];
     const bool direct = loads_directly(layout);
     unsigned seen =
         direct ? 0 : kernels->quantize(type, llrs, (size_t)plan->input.length, factor, linear);
@@ -212,6 +218,11 @@ static void set_constants(const Group *group) {
 void pt_group_load(Group *group) {
     const Layout *layout = group->sweep.layout;
     const size_t output_bytes = pt_output_bytes(layout->plan);
+    const uint8_t *llrs = pt_group_llrs(group, 0);
+    if (!layout->plan->input.repeats)
+        choose_factors(layout, layout->plan->settings.llr_type, llrs,
+                       (size_t)(pt_group_llrs(group, 1) - llrs), group->batch->frames,
+                       group->factors);
     group->running = 0;
     for (size_t f = 0; f < group->batch->frames; f++) {
         group->results[f] = (ParitasFrameResult){.status = load_frame(group, f)};

@@ -1,8 +1,6 @@
 // Between the caller's frames and items, for a template that has named Item and Items.
 #pragma once
 
-#include "decode/cpu/sample.h"
-
 enum {
     LANES = VECTOR_BYTES / sizeof(Item),
     PARTS = PT_CEIL_DIV(LANES, FLOAT_LANES), // float vectors that make one vector of items
@@ -23,65 +21,6 @@ INLINE Floats read_floats(ParitasLlrType type, const uint8_t *llrs, size_t index
      : (type) == PARITAS_LLR_FLOAT16 ? function(PARITAS_LLR_FLOAT16, __VA_ARGS__) \
      : (type) == PARITAS_LLR_INT16   ? function(PARITAS_LLR_INT16, __VA_ARGS__)   \
                                      : function(PARITAS_LLR_INT8, __VA_ARGS__))
-
-INLINE void pick_llrs(size_t bytes, const uint8_t *llrs, const Sample *chosen, uint8_t *taken) {
-    const int32_t size = chosen->size, length = chosen->length;
-#ifdef LOOKS_UP_SIGNS
-    if (bytes == 1 && length <= PT_WINDOWED_LENGTH) {
-        for (int32_t i = 0; i < size; i += VECTOR_BYTES) {
-            const Bytes windows = load_bytes(chosen->windows + i);
-            const Bytes in_window = load_bytes(chosen->in_window + i);
-            Bytes picked = {0};
-            for (uint32_t w = chosen->windows[i]; w <= chosen->windows[i + VECTOR_BYTES - 1]; w++) {
-                const uint8_t *from = llrs + pt_window_start(length, w);
-                const Bytes found =
-                    look_up_128(load_bytes(from), load_bytes(from + VECTOR_BYTES), in_window);
-                picked = choose_if_equal(windows, (Bytes){0} + (int8_t)w, found, picked);
-            }
-            store_bytes(taken + i, picked);
-        }
-        return;
-    }
-#endif
-    (void)length;
-#pragma GCC unroll 4
-    for (int32_t i = 0; i < size; i += 2) {
-        const uint64_t pair = load_pair(chosen->places, i);
-        memcpy(taken + i * bytes, llrs + half_of(pair, 0) * bytes, bytes);
-        memcpy(taken + (i + 1) * bytes, llrs + half_of(pair, 1) * bytes, bytes);
-    }
-}
-
-INLINE void take_sample(ParitasLlrType type, const uint8_t *llrs, const Sample *chosen,
-                        float *sample) {
-    const size_t bytes = pt_llr_bytes(type);
-    const int32_t size = chosen->size;
-    _Alignas(64) uint8_t taken[(PT_GAIN_SAMPLE + FLOAT_LANES) * sizeof(float)];
-    if (size < chosen->length) {
-        pick_llrs(bytes, llrs, chosen, taken);
-        llrs = taken;
-    } else if (size % FLOAT_LANES != 0) {
-        store_bytes(taken + size * bytes, (Bytes){0});
-        llrs = memcpy(taken, llrs, size * bytes);
-    }
-    for (int32_t i = 0; i < size; i += FLOAT_LANES)
-        store_bytes(sample + i, (Bytes)read_floats(type, llrs, (size_t)i));
-}
-
-static float gain(ParitasLlrType type, const void *llrs, const Sample *chosen) {
-    _Alignas(64) float sample[PT_GAIN_SAMPLE];
-    const int32_t size = chosen->size;
-    const float weak_share = chosen->weak_share;
-    WITH_CONSTANT_TYPE(take_sample, type, llrs, chosen, sample);
-    // The usual sizes get loops of a known length.
-    if (size == PT_GAIN_SAMPLE / 4)
-        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 4, weak_share);
-    if (size == PT_GAIN_SAMPLE / 2)
-        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE / 2, weak_share);
-    if (size == PT_GAIN_SAMPLE)
-        return pt_gain_of_sample(sample, PT_GAIN_SAMPLE, weak_share);
-    return pt_gain_of_sample(sample, size, weak_share);
-}
 
 // Gathers the bits of the LLRs in `any`, and makes `nan` negative in the lanes that have had one.
 INLINE Items quantize_vector(ParitasLlrType type, const uint8_t *llrs, size_t index, double factor,
@@ -139,12 +78,34 @@ INLINE unsigned quantize_by_table(const uint8_t *llrs, size_t count, double fact
     }
     return byte_signs(any != 0) ? PT_SAW_NONZERO : 0;
 }
+#elif defined(LOOKS_UP_SLOPES)
+// The same through a table of the small magnitudes, up to the first vector that has a larger one.
+INLINE unsigned quantize_by_table(const uint8_t *llrs, size_t count, double factor, Item *items) {
+    _Alignas(64) int8_t entries[PT_INT8_TABLE];
+    Ints unused = {0};
+    for (int i = 0; i < PT_INT8_TABLE; i++)
+        entries[i] = (int8_t)i;
+    for (size_t i = 0; i < PT_INT8_TABLE; i += VECTOR_BYTES)
+        store_bytes(entries + i, (Bytes)quantize_vector(PARITAS_LLR_INT8, (const uint8_t *)entries,
+                                                        i, factor, &unused, &unused));
+    const Table table = load_table(entries);
+    Bytes any = {0};
+    for (size_t next = 0; next < count; next += VECTOR_BYTES) {
+        const size_t i = PT_MIN(next, count - VECTOR_BYTES);
+        const Bytes x = load_bytes(llrs + i), size = magnitude(x);
+        any |= size;
+        if (byte_signs((Bytes)((UnsignedBytes)size + PT_INT8_TABLE)))
+            return quantize_type(PARITAS_LLR_INT8, llrs + i, count - i, factor, items + i);
+        store_bytes(items + i, times_sign(look_up(table, size), x));
+    }
+    return byte_signs(any != 0) ? PT_SAW_NONZERO : 0;
+}
 #endif
 
 static unsigned quantize(ParitasLlrType type, const void *llrs, size_t count, double factor,
                          void *items) {
-#ifdef LOOKS_UP_SIGNS
-    if (sizeof(Item) == 1 && type == PARITAS_LLR_INT8 && count >= 512)
+#if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
+    if (sizeof(Item) == 1 && type == PARITAS_LLR_INT8 && count >= 8 * (size_t)VECTOR_BYTES)
         return quantize_by_table(llrs, count, factor, items);
 #endif
 

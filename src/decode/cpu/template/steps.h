@@ -3,7 +3,7 @@
 #pragma once
 
 #include "decode/cpu/layers.h"
-#include "decode/cpu/template/frames.h"
+#include "decode/cpu/template/gains.h"
 
 INLINE void copy_vectors(uint8_t *to, const uint8_t *from, size_t bytes) {
     for (size_t i = 0; i < bytes; i += VECTOR_BYTES) {
@@ -168,7 +168,7 @@ static void capture(const Sweep *sweep, const Block *blocks, int32_t count, uint
 
 const Kernels KERNELS = {.vector_bytes = VECTOR_BYTES,
                          .item_bytes = sizeof(Item),
-                         .gain = gain,
+                         .gains = gains,
                          .quantize = quantize,
                          .weave = weave,
                          .unweave = unweave,

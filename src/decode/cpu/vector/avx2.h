@@ -12,8 +12,13 @@
 typedef __m256i Register;
 #include "decode/cpu/vector/x86.h"
 
+// 0 where `sign` is 0.
+INLINE Bytes times_sign(Bytes x, Bytes sign) {
+    return (Bytes)_mm256_sign_epi8((Register)x, (Register)sign);
+}
+
 INLINE Bytes negate_where(Bytes x, Bytes sign) {
-    return (Bytes)_mm256_sign_epi8((Register)x, (Register)(sign | 1));
+    return times_sign(x, sign | 1);
 }
 
 INLINE Bytes choose_if_equal(Bytes a, Bytes b, Bytes then, Bytes otherwise) {
