@@ -116,14 +116,14 @@ INLINE void smooth(global const Real *u, global const Real *f, global Real *out,
         }
 }
 
-#define SMOOTH_KERNEL(name, stages)                                                                \
-    kernel GROUP_SIZE(SMOOTH_X, SMOOTH_Y) void name(global const Real *restrict u, ulong u_offset, \
-                                                    global const Real *restrict f, ulong f_offset, \
-                                                    global Real *restrict out, ulong out_offset,   \
-                                                    Grid grid, int planes, int from_zero) {        \
-        local Real shared[2 * BOARD(stages) + SMOOTH_X];                                           \
-        smooth(u + u_offset, f + f_offset, out + out_offset, grid, planes, from_zero, shared,      \
-               stages);                                                                            \
+// Without `restrict`, which would let the compiler put off the loads until after the barrier.
+#define SMOOTH_KERNEL(name, stages)                                                           \
+    kernel GROUP_SIZE(SMOOTH_X, SMOOTH_Y) void name(                                          \
+        global const Real *u, ulong u_offset, global const Real *f, ulong f_offset,           \
+        global Real *out, ulong out_offset, Grid grid, int planes, int from_zero) {           \
+        local Real shared[2 * BOARD(stages) + SMOOTH_X];                                      \
+        smooth(u + u_offset, f + f_offset, out + out_offset, grid, planes, from_zero, shared, \
+               stages);                                                                       \
     }
 
 SMOOTH_KERNEL(sweep_once, 2)
