@@ -36,7 +36,7 @@ struct Kernels {
     // Fills every block of the layout from the woven frames.
     void (*load_rings)(const Sweep *sweep);
 
-    RowUpdate *(*row_update)(const Plan *plan);
+    RowUpdate *(*row_update)(const Layout *layout);
     void (*update_layers)(const Sweep *sweep);
     void (*merge)(const Sweep *sweep, const Merge *merge);
 

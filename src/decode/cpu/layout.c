@@ -192,7 +192,7 @@ Layout *pt_cpu_layout_init(void *memory, const Plan *plan, Isa isa, int32_t fram
     survey_output(layout);
 
     const size_t vector = (size_t)layout->kernels->vector_bytes, row = vector * plan->max_degree;
-    layout->update = layout->kernels->row_update(plan);
+    layout->update = layout->kernels->row_update(layout);
     layout->known = pt_layout_reserve(layout, layout->buffer_bytes);
     layout->lane_offsets = pt_layout_reserve(layout, vector);
     layout->zeros = pt_layout_reserve(layout, row * layout->vectors);

@@ -102,12 +102,27 @@ static void update_plain_rows(const Sweep *sweep, const Segment *segment) {
 
 #include "decode/cpu/template/ib_lookup.h"
 
-static RowUpdate *row_update(const Plan *plan) {
+#ifdef LOOKS_UP_SLOPES
+static bool rules_are_sloped(const Layout *layout) {
+    const Rule *last = NULL;
+    for (int32_t r = 0; r < layout->plan->row_count; r++) {
+        const Rule *rule = &layout->rules[layout->rows[r].rule];
+        for (int i = 0; i < PT_INT8_KNEE && rule != last; i++)
+            if ((unsigned)(rule->table[i + 1] - rule->table[i]) > 1)
+                return false;
+        last = rule;
+    }
+    return true;
+}
+#endif
+
+static RowUpdate *row_update(const Layout *layout) {
+    const Plan *plan = layout->plan;
     if (plan->ib && plan->ib->top < INT8_MAX)
         return update_narrow_rows;
 
 #ifdef LOOKS_UP_SLOPES
-    if (plan->textbook || plan->ib)
+    if (plan->textbook || plan->ib || !rules_are_sloped(layout))
         return update_plain_rows;
 #endif
     const bool lane_offsets = plan->row_count > 0 && plan->textbook && plan->rows[0].offset > 0;

@@ -6,7 +6,7 @@
 
 enum {
     MAX_UNROLLED = 20,
-    MAX_SHORT = 8,
+    MAX_SHORT = VECTOR_BYTES == 32 ? 4 : 8,
     MAX_KEPT = VECTOR_BYTES == 32 ? 3 : 10, // the degree up to which magnitudes stay in registers
 };
 
@@ -54,6 +54,8 @@ INLINE Bytes signed_message(const Checks *checks, Bytes minimum, Bytes signs, By
     return look_up_128(checks->table, -checks->table, xor3(minimum, signs, sign_in_bit_6(value)));
 }
 
+#define row_parity sign_in_bit_6
+
 // The smaller of a magnitude and the second minimum is one of the two minima, and the edge gets the
 // other one.
 typedef struct Answers {
@@ -69,6 +71,12 @@ INLINE Bytes answer(const Checks *checks, const Answers *answers, Bytes value, B
     return signed_message(checks, smaller(size, answers->second), answers->swap, value);
 }
 #else
+INLINE Bytes signed_message(const Checks *checks, Bytes minimum, Bytes signs, Bytes value) {
+    return negate_where(look_up_rule(checks->table, minimum), signs ^ value);
+}
+
+#define row_parity(signs) (signs)
+
 typedef Replies Answers;
 
 INLINE Answers make_answers(const Checks *checks, Minima minima) {
@@ -147,20 +155,20 @@ INLINE void update_long_row(Cursor *cursor, Bytes *values, int32_t degree, bool 
     finish_row(cursor, &next, degree);
 }
 
-#ifdef LOOKS_UP_SIGNS
+#if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
 // Minima from the left meet minima from the right, which takes fewer operations but more registers.
 INLINE void update_short(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
     (void)sweep, (void)rule;
     Bytes values[MAX_SHORT], left[MAX_SHORT + 1], right = {0}, signs = checks->side;
     uint64_t pair = 0;
-    left[0] = side_magnitude(checks->side);
+    left[0] = smaller(magnitude(checks->side), checks->limit);
     UNROLLED for (int32_t e = 0; e < degree; e++) {
         pair = e % 2 ? pair : load_pair(checks->reads, e);
         values[e] = read_edge(checks, pair, e);
         signs ^= values[e];
         left[e + 1] = smaller(left[e], magnitude(values[e]));
     }
-    signs = sign_in_bit_6(signs);
+    signs = row_parity(signs);
     UNROLLED for (int32_t e = degree - 1; e >= 0; e--) {
         const bool last = e == degree - 1;
         pair = e % 2 || last ? write_pair(checks, degree, e & ~1) : pair;
@@ -174,7 +182,7 @@ INLINE void update_short(Checks *checks, int32_t degree, const Sweep *sweep, con
 INLINE void update_unrolled_row(Cursor *cursor, const Sweep *sweep, int32_t degree) {
     Bytes values[MAX_UNROLLED];
     (void)sweep;
-#ifdef LOOKS_UP_SIGNS
+#if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
     if (degree <= MAX_SHORT) {
         update_row(cursor, sweep, degree, update_short);
         return;

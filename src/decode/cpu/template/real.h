@@ -157,7 +157,8 @@ static void sum_product_rows(const Sweep *sweep, const Segment *segment) {
     update_rows(sweep, segment, update_sum_product);
 }
 
-static RowUpdate *row_update(const Plan *plan) {
+static RowUpdate *row_update(const Layout *layout) {
+    const Plan *plan = layout->plan;
     return plan->settings.algorithm == PARITAS_SUM_PRODUCT ? sum_product_rows : min_sum_rows;
 }
 

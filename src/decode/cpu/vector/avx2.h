@@ -52,18 +52,20 @@ INLINE Bytes look_up(Table table, Bytes index) {
     return entry;
 }
 
-// A cheaper look-up for a table that rises by 1 from each entry past 31 to the next. All that
-// depends only on the table moves out of the caller's loop.
+// A cheaper look-up for a table that rises by 0 or 1 from each entry to the next, and by 1 past 31.
+// The first quarter is right below 16, and what the second takes off the index is right from there
+// on; elsewhere each gives too little. All that depends only on the table moves out of loops.
 #define LOOKS_UP_SLOPES
 
 INLINE Bytes look_up_sloped(Table table, Bytes index) {
     const Bytes ramp = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
                         0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const Bytes low = ramp - table.quarters[0];
-    const Bytes high = (ramp + 16 - (table.quarters[0] ^ table.quarters[1])) ^ low;
-    const Bytes below_knee = smaller(index, (Bytes){0} + 31);
-    return index - ((Bytes)_mm256_shuffle_epi8((Register)low, (Register)below_knee) ^
-                    (Bytes)_mm256_shuffle_epi8((Register)high, (Register)(below_knee - 16)));
+    const Bytes taken_off = ramp + 16 - (table.quarters[0] ^ table.quarters[1]);
+    const Bytes up_to_knee = add_saturated(index, (Bytes){0} + (INT8_MAX - 31));
+    const Bytes high =
+        index - (Bytes)_mm256_shuffle_epi8((Register)taken_off, (Register)up_to_knee);
+    return (Bytes)_mm256_max_epi8(
+        (Register)high, _mm256_shuffle_epi8((Register)table.quarters[0], (Register)index));
 }
 
 INLINE Bytes zip_low(Bytes a, Bytes b) {
