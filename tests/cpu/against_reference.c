@@ -98,9 +98,15 @@ static Arithmetic pick_settings(Trial *trial, ParitasDecoderSettings *settings) 
         settings->offset = pick(trial, 2) ? 0.4 : NAN;
     } else if (pick(trial, 3) == 0) {
         static const int32_t DEGREES[] = {5, 9};
-        static const float WEIGHTS[] = {0.9F, 0.7F}, OFFSETS[] = {0, 0.2F};
-        trial->tuning = (ParitasTuning){
-            .count = 2, .degrees = DEGREES, .weights = WEIGHTS, .offsets = OFFSETS, .skew = 0.4F};
+        // A weight above 1 makes a rule that rises by 2 in places.
+        static const float WEIGHTS[][2] = {{0.9F, 0.7F}, {0.9F, 1.2F}},
+                           OFFSETS[][2] = {{0, 0.2F}, {0, 0.8F}};
+        const int steep = pick(trial, 3) == 0;
+        trial->tuning = (ParitasTuning){.count = 2,
+                                        .degrees = DEGREES,
+                                        .weights = WEIGHTS[steep],
+                                        .offsets = OFFSETS[steep],
+                                        .skew = 0.4F};
         settings->tuning = &trial->tuning;
     }
     return arithmetic;

@@ -6,6 +6,7 @@
 
 enum {
     MAX_UNROLLED = 20,
+    MIN_SIDELESS = 6, // shorter rows nearly always have a leaf
     MAX_SHORT = VECTOR_BYTES == 32 ? 4 : 8,
     MAX_KEPT = VECTOR_BYTES == 32 ? 3 : 10, // the degree up to which magnitudes stay in registers
 };
@@ -35,9 +36,9 @@ INLINE uint64_t write_pair(Checks *checks, int32_t degree, int32_t e) {
 
 INLINE void write_edge(const Checks *checks, uint64_t pair, int32_t e, Bytes value, Bytes message) {
     const Bytes posterior = add_saturated(value, message);
+    store_bytes(checks->written + half_of(pair, e), posterior);
     if (checks->shortcut != SKIP_NEW_MESSAGES)
         checks->messages[e] = added(posterior, value);
-    store_bytes(checks->written + half_of(pair, e), posterior);
 }
 
 // Computes a magnitude again, which is cheaper than the spill that the compiler would choose.
@@ -157,11 +158,10 @@ INLINE void update_long_row(Cursor *cursor, Bytes *values, int32_t degree, bool 
 
 #if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
 // Minima from the left meet minima from the right, which takes fewer operations but more registers.
-INLINE void update_short(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
-    (void)sweep, (void)rule;
-    Bytes values[MAX_SHORT], left[MAX_SHORT + 1], right = {0}, signs = checks->side;
+INLINE void answer_short(Checks *checks, int32_t degree, Bytes signs, Bytes least) {
+    Bytes values[MAX_SHORT], left[MAX_SHORT + 1], right = {0};
     uint64_t pair = 0;
-    left[0] = smaller(magnitude(checks->side), checks->limit);
+    left[0] = least;
     UNROLLED for (int32_t e = 0; e < degree; e++) {
         pair = e % 2 ? pair : load_pair(checks->reads, e);
         values[e] = read_edge(checks, pair, e);
@@ -177,12 +177,28 @@ INLINE void update_short(Checks *checks, int32_t degree, const Sweep *sweep, con
         right = last ? magnitude(values[e]) : smaller(right, magnitude(values[e]));
     }
 }
+
+INLINE void update_short(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
+    (void)sweep, (void)rule;
+    answer_short(checks, degree, checks->side, smaller(magnitude(checks->side), checks->limit));
+}
+
+// For a row whose side is a known 0.
+INLINE void update_sideless(Checks *checks, int32_t degree, const Sweep *sweep, const Rule *rule) {
+    (void)sweep, (void)rule;
+    answer_short(checks, degree, (Bytes){0}, checks->limit);
+}
 #endif
 
 INLINE void update_unrolled_row(Cursor *cursor, const Sweep *sweep, int32_t degree) {
     Bytes values[MAX_UNROLLED];
     (void)sweep;
 #if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
+    if (degree >= MIN_SIDELESS && degree <= MAX_SHORT &&
+        cursor->row->side == sweep->layout->known) {
+        update_row(cursor, sweep, degree, update_sideless);
+        return;
+    }
     if (degree <= MAX_SHORT) {
         update_row(cursor, sweep, degree, update_short);
         return;
