@@ -19,8 +19,9 @@ typedef struct ParitasIbSettings {
     ParitasSchedule schedule; // default flooding
     int iterations;           // 1 to 1000; default 25
     int bits;                 // of a message, 2 to 5 (offset min-sum: to 6); default 4
-    int channel_bits;         // 2 to 6; default 0: as `bits`, which look-up tables require
-    double design_ebn0_db;    // default NAN: chosen from the threshold
+    // 2 to 6. Default 0: as `bits`, which look-up tables require; for offset min-sum one less.
+    int channel_bits;
+    double design_ebn0_db; // default NAN: chosen from the threshold
     // Only for offset min-sum.
     int posterior_bits; // up to 8; default 0: 8
     double step;        // the LLR of one integer step; default NAN: by the channel's width

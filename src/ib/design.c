@@ -52,7 +52,9 @@ static ParitasStatus read_settings(const ParitasIbSettings *s, const Graph *grap
     PT_REQUIRE(!(s->design_ebn0_db < LOWEST / 100.0 || s->design_ebn0_db > HIGHEST / 100.0), error,
                "the design Eb/N0 must be from %d to %d dB, not %g", LOWEST / 100, HIGHEST / 100,
                s->design_ebn0_db);
-    const int channel_bits = s->channel_bits ? s->channel_bits : s->bits;
+    // Uniform messages that are no wider than the channel cannot overrule a strong wrong bit.
+    const int usual_bits = uniform && s->bits > 2 ? s->bits - 1 : s->bits;
+    const int channel_bits = s->channel_bits ? s->channel_bits : usual_bits;
     const double step = uniform ? uniform_step(s, channel_bits) : STEP;
     *arrays = (ParitasIbArrays){.form = s->form,
                                 .schedule = s->schedule,

@@ -118,3 +118,9 @@ def test_edited_tables_decode_or_are_refused(paritas, program):
     assert {0, 2} <= statuses <= {0, 1, 2}
     Path("e.json").write_text(text[: len(text) // 2])
     assert "not valid JSON" in paritas("decode", CODE, "--tables", "e.json", status=2).stderr
+
+
+def test_offset_min_sum_has_no_floor_at_its_default_widths(paritas):
+    options = "--algorithm ib --form offset-min-sum --ebn0 3 --max-frames 1000 --json".split()
+    (point,) = paritas("simulate", "wifi_1296_r1_2", *options).json["points"]
+    assert (point["frames"], point["frame_errors"]) == (1000, 0)
