@@ -7,7 +7,7 @@ const Option ib_design_options[] = {
     OPTION_CHOICE("--form", "rcq|lookup|offset-min-sum", &given.form,
                   "default rcq: reconstruct, compute, quantise"),
     OPTION_INT("--bits", "B", &given.bits, 2, 6,
-               "of a message, up to 5 (offset-min-sum: 6); default 4"),
+               "of a message, up to 5 (offset-min-sum: 6); default 4, or 5 for offset-min-sum"),
     OPTION_INT("--channel-bits", "B", &given.channel_bits, 2, 6,
                "default as --bits; offset-min-sum: one less"),
     OPTION_REAL("--design-ebn0", "X", &given.design_ebn0_db, -2, 20,

@@ -18,7 +18,7 @@ typedef struct ParitasIbSettings {
     ParitasIbForm form;       // default RCQ
     ParitasSchedule schedule; // default flooding
     int iterations;           // 1 to 1000; default 25
-    int bits;                 // of a message, 2 to 5 (offset min-sum: to 6); default 4
+    int bits;                 // of a message, 2 to 5; default 0: 4. Offset min-sum: to 6, default 5
     // 2 to 6. Default 0: as `bits`, which look-up tables require; for offset min-sum one less.
     int channel_bits;
     double design_ebn0_db; // default NAN: chosen from the threshold

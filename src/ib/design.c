@@ -31,7 +31,6 @@ typedef struct Design {
 void paritas_ib_default_settings(ParitasIbSettings *settings) {
     *settings = (ParitasIbSettings){.schedule = PARITAS_FLOODING,
                                     .iterations = 25,
-                                    .bits = 4,
                                     .design_ebn0_db = NAN,
                                     .step = NAN,
                                     .offset = -1};
@@ -53,13 +52,14 @@ static ParitasStatus read_settings(const ParitasIbSettings *s, const Graph *grap
                "the design Eb/N0 must be from %d to %d dB, not %g", LOWEST / 100, HIGHEST / 100,
                s->design_ebn0_db);
     // Uniform messages that are no wider than the channel cannot overrule a strong wrong bit.
-    const int usual_bits = uniform && s->bits > 2 ? s->bits - 1 : s->bits;
+    const int bits = s->bits ? s->bits : 4 + uniform;
+    const int usual_bits = uniform && bits > 2 ? bits - 1 : bits;
     const int channel_bits = s->channel_bits ? s->channel_bits : usual_bits;
     const double step = uniform ? uniform_step(s, channel_bits) : STEP;
     *arrays = (ParitasIbArrays){.form = s->form,
                                 .schedule = s->schedule,
                                 .iterations = s->iterations,
-                                .bits = s->bits,
+                                .bits = bits,
                                 .channel_bits = channel_bits,
                                 .posterior_bits = s->posterior_bits ? s->posterior_bits : 8,
                                 .step = step,
