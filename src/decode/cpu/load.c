@@ -133,7 +133,9 @@ static unsigned load_runs(Group *group, size_t f) {
         }
         filled = (size_t)run.first + run.length;
     }
-    memset(frame + filled * item, 0, ((size_t)plan->columns * plan->z - filled) * item);
+    const size_t positions = (size_t)plan->columns * plan->z;
+    if (filled < positions)
+        memset(frame + filled * item, 0, (positions - filled) * item);
     return seen;
 }
 

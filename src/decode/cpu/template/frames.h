@@ -136,12 +136,13 @@ INLINE void shuffle_vectors(const uint8_t *from, size_t from_step, uint8_t *to, 
 
 // Small groups are unrolled, so that they stay in registers.
 #ifdef UNROLLS_ROWS
-#define WITH_CONSTANT_FRAMES(function, frames, ...) \
-    ((frames) == 2    ? function(2, __VA_ARGS__)    \
-     : (frames) == 4  ? function(4, __VA_ARGS__)    \
-     : (frames) == 8  ? function(8, __VA_ARGS__)    \
-     : (frames) == 16 ? function(16, __VA_ARGS__)   \
-                      : function(frames, __VA_ARGS__))
+#define WITH_CONSTANT_FRAMES(function, frames, ...)                   \
+    ((frames) == 2              ? function(2, __VA_ARGS__)            \
+     : (frames) == 4            ? function(4, __VA_ARGS__)            \
+     : (frames) == 8            ? function(8, __VA_ARGS__)            \
+     : (frames) == 16           ? function(16, __VA_ARGS__)           \
+     : (frames) == VECTOR_BYTES ? function(VECTOR_BYTES, __VA_ARGS__) \
+                                : function(frames, __VA_ARGS__))
 #else
 #define WITH_CONSTANT_FRAMES(function, frames, ...) function(frames, __VA_ARGS__)
 #endif

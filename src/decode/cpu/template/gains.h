@@ -168,21 +168,22 @@ INLINE void search_together(int32_t padded, const int16_t *levels, size_t frames
 
 static void search_group(ParitasLlrType type, const uint8_t *llrs, size_t pitch, size_t frames,
                          const Sample *chosen, float *found) {
-    enum { LARGE = PT_GAIN_SAMPLE, MEDIUM = LARGE / 2, SMALL = LARGE / 4 };
-    _Alignas(64) int16_t levels[SEARCHES_AT_ONCE * LARGE];
-    const int32_t padded = chosen->size <= SMALL ? SMALL : chosen->size <= MEDIUM ? MEDIUM : LARGE;
+    enum { MEDIUM = PT_GAIN_SAMPLE / 2, SMALL = PT_GAIN_SAMPLE / 4 };
+    _Alignas(64) int16_t levels[SEARCHES_AT_ONCE * PT_GAIN_SAMPLE];
+    const int32_t padded = PT_ROUND_UP(chosen->size, PT_GAIN_GROUP);
     int32_t lowest = -1;
     for (size_t first = 0; first < frames; first += SEARCHES_AT_ONCE) {
         const size_t count = PT_MIN(frames - first, (size_t)SEARCHES_AT_ONCE);
         for (size_t f = 0; f < count; f++)
             WITH_CONSTANT_TYPE(take_levels, type, llrs + (first + f) * pitch, chosen, padded,
                                levels + f * padded);
+        // The usual sizes get loops of a known length.
         if (padded == SMALL)
             search_together(SMALL, levels, count, chosen, &lowest, found + first);
         else if (padded == MEDIUM)
             search_together(MEDIUM, levels, count, chosen, &lowest, found + first);
         else
-            search_together(LARGE, levels, count, chosen, &lowest, found + first);
+            search_together(padded, levels, count, chosen, &lowest, found + first);
     }
 }
 

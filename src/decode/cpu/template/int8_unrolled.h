@@ -194,13 +194,11 @@ INLINE void update_unrolled_row(Cursor *cursor, const Sweep *sweep, int32_t degr
     Bytes values[MAX_UNROLLED];
     (void)sweep;
 #if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
-    if (degree >= MIN_SIDELESS && degree <= MAX_SHORT &&
-        cursor->row->side == sweep->layout->known) {
-        update_row(cursor, sweep, degree, update_sideless);
-        return;
-    }
     if (degree <= MAX_SHORT) {
-        update_row(cursor, sweep, degree, update_short);
+        if (degree >= MIN_SIDELESS && cursor->row->side == sweep->layout->known)
+            update_row(cursor, sweep, degree, update_sideless);
+        else
+            update_row(cursor, sweep, degree, update_short);
         return;
     }
 #endif
