@@ -34,7 +34,7 @@ static int pick(Trial *trial, int count) {
 // Circulants with any degrees, now and then several in one block, and perhaps leaves.
 // Sum-product gets few rows, as many dense ones blow rounding errors up.
 static ParitasStatus open_random_code(Trial *trial, bool few_rows) {
-    static const int LIFTINGS[] = {1, 1, 2, 3, 7, 16, 31, 33, 64, 65};
+    static const int LIFTINGS[] = {1, 1, 2, 3, 7, 16, 31, 33, 64, 65, 128};
     const int z = PICK_FROM(trial, LIFTINGS), core = 1 + pick(trial, z < 7 && !few_rows ? 80 : 6);
     const int leaves = pick(trial, 2) * pick(trial, 4), rows = core + leaves;
     const int stored = 2 + pick(trial, z == 1 && pick(trial, 4) == 0 ? 400 : 30);
@@ -60,10 +60,10 @@ static ParitasStatus open_random_code(Trial *trial, bool few_rows) {
 
 static ParitasStatus open_code(Trial *trial, ParitasAlgorithm algorithm) {
     static const char *const NAMES[] = {
-        "nr_bg2_z2",        "nr_bg2_z16_rows9", "nr_bg1_z22",       "nr_bg1_z104_rows6",
-        "nr_bg2_z64_rows7", "nr_k200_n1500",    "nr_k300_n420",     "nr_k512_n1024",
-        "wifi_648_r5_6",    "wifi_1296_r1_2",   "ccsds_tc_128",     "ar4ja_1024_r1_2",
-        "ccsds_c2_8160",    "dvbs2_16200_r3_4", "nr_bg2_z208_rows5"};
+        "nr_bg2_z2",        "nr_bg2_z16_rows9", "nr_bg1_z22",        "nr_bg1_z104_rows6",
+        "nr_bg2_z64_rows7", "nr_k200_n1500",    "nr_k300_n420",      "nr_k512_n1024",
+        "wifi_648_r5_6",    "wifi_1296_r1_2",   "ccsds_tc_128",      "ar4ja_1024_r1_2",
+        "ccsds_c2_8160",    "dvbs2_16200_r3_4", "nr_bg2_z208_rows5", "nr_bg1_z128_rows7"};
     if (pick(trial, 2))
         return open_random_code(trial, algorithm == PARITAS_SUM_PRODUCT);
     ParitasCodeSettings settings;

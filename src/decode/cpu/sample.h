@@ -3,8 +3,8 @@
 
 #include "decode/gain.h"
 
-// Bytes can be picked from a window with one look-up, if all windows can be numbered in a byte.
-enum { PT_WINDOW = 128, PT_WINDOWED_LENGTH = 256 * PT_WINDOW };
+// Bytes can be picked from a window with one look-up. In a longer frame too few share a window.
+enum { PT_WINDOW = 128, PT_WINDOWED_LENGTH = 64 * PT_WINDOW };
 
 // The places of gain.h in rising order, which does not change the gain. They are only set if the
 // sample is smaller than the frame.

@@ -10,8 +10,9 @@ INLINE Bytes look_up_pair(const uint8_t *table, Bytes first, Bytes second, int b
     const Bytes entry = ((Bytes)((UnsignedBytes)first << bits) | second) & 63;
     const Bytes part = (Bytes)((UnsignedBytes)first >> (6 - bits));
     Bytes found = look_up(load_table((const int8_t *)table), entry);
+    const ptrdiff_t parts = (1 << 2 * bits) / 64;
 #pragma GCC unroll 4
-    for (ptrdiff_t p = 1; p < (1 << 2 * bits) / 64; p++)
+    for (ptrdiff_t p = 1; p < parts; p++)
         found = choose_if_equal(part, ALL_BYTES(p),
                                 look_up(load_table((const int8_t *)table + 64 * p), entry), found);
     return found;

@@ -37,6 +37,8 @@ INLINE uint64_t write_pair(Checks *checks, int32_t degree, int32_t e) {
 INLINE void write_edge(const Checks *checks, uint64_t pair, int32_t e, Bytes value, Bytes message) {
     const Bytes posterior = add_saturated(value, message);
     store_bytes(checks->written + half_of(pair, e), posterior);
+    if (checks->twice)
+        store_bytes(checks->ring_end + half_of(pair, e), posterior);
     if (checks->shortcut != SKIP_NEW_MESSAGES)
         checks->messages[e] = added(posterior, value);
 }
@@ -150,10 +152,19 @@ INLINE void update_long_row(Cursor *cursor, Bytes *values, int32_t degree, bool 
     const uint8_t *const end = cursor->memory + cursor->ring_bytes;
     Checks checks = start_row(cursor, degree), next = next_vector(checks, degree);
     Minima minima = pass_vector(NULL, (Minima){0}, &checks, values, degree, unrolled);
+    if (cursor->shortcut == WRAP_EARLY) {
+        checks.twice = true;
+        minima = pass_vector(&checks, minima, &next, values, degree, unrolled);
+        checks = next;
+        next = next_vector(next, degree);
+    }
     for (; next.written < end; checks = next, next = next_vector(next, degree))
         minima = pass_vector(&checks, minima, &next, values, degree, unrolled);
     pass_vector(&checks, minima, NULL, values, degree, unrolled);
-    finish_row(cursor, &next, degree);
+    if (cursor->shortcut == WRAP_EARLY)
+        leave_row(cursor, &next);
+    else
+        finish_row(cursor, &next, degree);
 }
 
 #if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
@@ -188,6 +199,20 @@ INLINE void update_sideless(Checks *checks, int32_t degree, const Sweep *sweep, 
     (void)sweep, (void)rule;
     answer_short(checks, degree, (Bytes){0}, checks->limit);
 }
+
+INLINE void update_and_wrap(Cursor *cursor, const Sweep *sweep, int32_t degree) {
+    Checks checks = start_row(cursor, degree);
+
+    checks.twice = true;
+    update_short(&checks, degree, sweep, NULL);
+    checks.twice = false;
+    checks = next_vector(checks, degree);
+    do {
+        update_short(&checks, degree, sweep, NULL);
+        checks = next_vector(checks, degree);
+    } while (checks.written < checks.ring_end);
+    leave_row(cursor, &checks);
+}
 #endif
 
 INLINE void update_unrolled_row(Cursor *cursor, const Sweep *sweep, int32_t degree) {
@@ -195,8 +220,11 @@ INLINE void update_unrolled_row(Cursor *cursor, const Sweep *sweep, int32_t degr
     (void)sweep;
 #if defined(LOOKS_UP_SIGNS) || defined(LOOKS_UP_SLOPES)
     if (degree <= MAX_SHORT) {
-        if (degree >= MIN_SIDELESS && cursor->row->side == sweep->layout->known)
+        if (cursor->shortcut == WRAP_EARLY)
+            update_and_wrap(cursor, sweep, degree);
+        else if (degree >= MIN_SIDELESS && cursor->row->side == sweep->layout->known)
             update_row(cursor, sweep, degree, update_sideless);
+
         else
             update_row(cursor, sweep, degree, update_short);
         return;
@@ -238,12 +266,21 @@ INLINE void update_by_degree(const Sweep *sweep, const Segment *segment, Shortcu
 UPDATE_WITH(update_first, SKIP_OLD_MESSAGES)
 UPDATE_WITH(update_middle, NO_SHORTCUT)
 UPDATE_WITH(update_last, SKIP_NEW_MESSAGES)
+UPDATE_WITH(update_wrapping, WRAP_EARLY)
+
+// It pays where rings have few vectors. Idle lanes would be overwritten before they are read.
+INLINE bool wraps_early(const Layout *layout) {
+    return VECTOR_BYTES == 64 && layout->rows_wrap && layout->vectors > 1 &&
+           layout->ring_bytes % VECTOR_BYTES == 0;
+}
 
 static void update_unrolled(const Sweep *sweep, const Segment *segment) {
     if (sweep->iteration == 0)
         update_first(sweep, segment);
     else if (sweep->drops_messages)
         update_last(sweep, segment);
+    else if (wraps_early(sweep->layout))
+        update_wrapping(sweep, segment);
     else
         update_middle(sweep, segment);
 }

@@ -18,7 +18,8 @@
 enum { HELD_WRITES = 8 };
 
 // What an iteration may leave out: the first has no messages to read, and the last need keep none.
-typedef enum Shortcut { NO_SHORTCUT, SKIP_OLD_MESSAGES, SKIP_NEW_MESSAGES } Shortcut;
+// The others can write a ring's first vector twice, instead of reading it back for its copy.
+typedef enum Shortcut { NO_SHORTCUT, SKIP_OLD_MESSAGES, SKIP_NEW_MESSAGES, WRAP_EARLY } Shortcut;
 
 // The arrays of one vector of one row.
 typedef struct Checks {
@@ -29,8 +30,10 @@ typedef struct Checks {
     Bytes *messages;
     size_t side_at;
     Bytes side;
-    Table table; // of the row's rule
-    Bytes limit; // of the minima
+    Table table;       // of the row's rule
+    Bytes limit;       // of the minima
+    uint8_t *ring_end; // with `twice`, what the offsets of a second write count from
+    bool twice;
     Shortcut shortcut;
 } Checks;
 
@@ -107,6 +110,7 @@ INLINE Checks start_row(const Cursor *cursor, int32_t degree) {
                      .side_at = cursor->row->side,
                      .limit = cursor->limit,
                      .shortcut = cursor->shortcut,
+                     .ring_end = cursor->memory + cursor->ring_bytes,
                      .table = load_table(cursor->rules[cursor->row->rule].table)};
     checks.side = load_bytes(checks.written + checks.side_at);
 #pragma GCC unroll 4
@@ -127,6 +131,12 @@ INLINE Checks next_vector(Checks checks, int32_t degree) {
     return checks;
 }
 
+INLINE void leave_row(Cursor *cursor, const Checks *past_end) {
+    cursor->addresses = past_end->reads;
+    cursor->messages = (uint8_t *)past_end->messages;
+    cursor->row++;
+}
+
 INLINE void finish_row(Cursor *cursor, Checks *past_end, int32_t degree) {
     if (cursor->wraps) {
 #pragma GCC unroll 4
@@ -139,9 +149,7 @@ INLINE void finish_row(Cursor *cursor, Checks *past_end, int32_t degree) {
                 wrap_ring(cursor->memory + half_of(pair, 1), cursor->ring_bytes);
         }
     }
-    cursor->addresses = past_end->reads;
-    cursor->messages = (uint8_t *)past_end->messages;
-    cursor->row++;
+    leave_row(cursor, past_end);
 }
 
 // The loop over a row's vectors, into which a rule is inlined.
