@@ -121,6 +121,6 @@ def test_edited_tables_decode_or_are_refused(paritas, program):
 
 
 def test_offset_min_sum_has_no_floor_at_its_default_widths(paritas):
-    options = "--algorithm ib --form offset-min-sum --ebn0 3 --max-frames 1000 --json".split()
-    (point,) = paritas("simulate", "wifi_1296_r1_2", *options).json["points"]
+    options = ["--algorithm", "ib", "--form", "offset-min-sum", "--ebn0", 3, "--max-frames", 1000]
+    (point,) = paritas("simulate", "wifi_1296_r1_2", *options, "--json").json["points"]
     assert (point["frames"], point["frame_errors"]) == (1000, 0)
