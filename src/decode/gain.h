@@ -82,6 +82,26 @@ pt_strong_level(const int16_t *levels, int32_t padded, int32_t wanted) {
     return strong + PT_LEVEL_OCTAVE * (wanted - below) / (above - below);
 }
 
+// The weakness to aim for in `count` LLRs, of which the zeros have `zeros`. Zeros may use up the
+// whole share. The rest then gets that of a code of high rate.
+static inline int32_t pt_wanted_weakness(int32_t count, int32_t zeros, float weak_share) {
+    const int32_t all = count * PT_LEVEL_RAMP;
+    const int32_t least = zeros + (int32_t)((float)(all - zeros) * PT_MIN(weak_share, 0.08F));
+    return PT_MAX((int32_t)((float)all * weak_share), least);
+}
+
+// When known bits alone carry enough, the other LLRs lie far below them, with a void between, and
+// would round to 0. `faint` and `weak` are the weakness four octaves and one below the strong
+// level.
+static inline bool pt_has_void(int32_t count, int32_t faint, int32_t weak) {
+    return (faint > count * PT_LEVEL_RAMP / 32) & (4 * faint > 3 * weak);
+}
+
+static inline float pt_gain_at_level(int32_t strong) {
+    const FloatBits magnitude = {.bits = (uint32_t)strong << PT_LEVEL_SHIFT};
+    return PT_STRONG_LLR / magnitude.value;
+}
+
 // `sample` holds `count` LLRs, and has room up to a multiple of PT_GAIN_GROUP.
 static inline __attribute__((always_inline)) float pt_gain_of_sample(float *sample, int32_t count,
                                                                      float weak_share) {
@@ -93,23 +113,17 @@ static inline __attribute__((always_inline)) float pt_gain_of_sample(float *samp
         const FloatBits llr = {sample[i]};
         levels[i] = (int16_t)(llr.bits >> PT_LEVEL_SHIFT & (PT_LEVEL_LIMIT - 1));
     }
-    // Zeros may use up the whole share. The rest then gets that of a code of high rate.
-    const int32_t all = count * PT_LEVEL_RAMP, zeros = pt_weakness(levels, padded, PT_LEVEL_RAMP);
-    const int32_t least = zeros + (int32_t)((float)(all - zeros) * PT_MIN(weak_share, 0.08F));
-    int32_t strong =
-        pt_strong_level(levels, padded, PT_MAX((int32_t)((float)all * weak_share), least));
+    const int32_t zeros = pt_weakness(levels, padded, PT_LEVEL_RAMP);
+    int32_t strong = pt_strong_level(levels, padded, pt_wanted_weakness(count, zeros, weak_share));
 
-    // When known bits alone carry enough, the other LLRs lie far below them, with a void between,
-    // and would round to 0. Then the gain is theirs.
+    // With a void, the gain is that of the LLRs below it.
     const int32_t faint = pt_weakness(levels, padded, strong - 4 * PT_LEVEL_OCTAVE) - zeros;
     const int32_t weak = pt_weakness(levels, padded, strong - PT_LEVEL_OCTAVE) - zeros;
-    if (faint > all / 32 && 4 * faint > 3 * weak)
+    if (pt_has_void(count, faint, weak))
         strong = pt_strong_level(levels, padded, zeros + (int32_t)((float)faint * weak_share));
 
     const int32_t margin = 8 * PT_LEVEL_OCTAVE; // keeps the gain and its inverse finite
-    strong = PT_MIN(PT_MAX(strong, margin), PT_LEVEL_LIMIT - 2 * margin);
-    const FloatBits magnitude = {.bits = (uint32_t)strong << PT_LEVEL_SHIFT};
-    return PT_STRONG_LLR / magnitude.value;
+    return pt_gain_at_level(PT_MIN(PT_MAX(strong, margin), PT_LEVEL_LIMIT - 2 * margin));
 }
 
 #endif

@@ -110,12 +110,9 @@ INLINE int32_t weakness_at(const int16_t *levels, int32_t padded, int32_t strong
 }
 
 INLINE Search start_search(const int16_t *levels, int32_t padded, const Sample *chosen) {
-    const int32_t all = chosen->size * PT_LEVEL_RAMP,
-                  zeros = weakness_at(levels, padded, PT_LEVEL_RAMP);
-    const int32_t least =
-        zeros + (int32_t)((float)(all - zeros) * PT_MIN(chosen->weak_share, 0.08F));
+    const int32_t zeros = weakness_at(levels, padded, PT_LEVEL_RAMP);
     return (Search){.zeros = zeros,
-                    .wanted = PT_MAX((int32_t)((float)all * chosen->weak_share), least),
+                    .wanted = pt_wanted_weakness(chosen->size, zeros, chosen->weak_share),
                     .below = -1,
                     .above = -1};
 }
@@ -138,9 +135,7 @@ INLINE float finish_search(const Search *search, const int16_t *levels, int32_t 
         weakness_at(levels, padded, search->strong - 4 * PT_LEVEL_OCTAVE) - search->zeros;
     const int32_t weak =
         weakness_at(levels, padded, search->strong - PT_LEVEL_OCTAVE) - search->zeros;
-    const FloatBits magnitude = {.bits = (uint32_t)search->strong << PT_LEVEL_SHIFT};
-    const bool has_void = (faint > size * PT_LEVEL_RAMP / 32) & (4 * faint > 3 * weak);
-    return has_void ? 0 : PT_STRONG_LLR / magnitude.value;
+    return pt_has_void(size, faint, weak) ? 0 : pt_gain_at_level(search->strong);
 }
 
 INLINE void search_together(int32_t padded, const int16_t *levels, size_t frames,
