@@ -152,7 +152,7 @@ ParitasStatus pt_channel_link(const ParitasChannel *channel, const ParitasNoise 
     return PARITAS_OK;
 }
 
-VECTORISED static void fill_random_bytes(Link link, uint64_t frame, size_t bytes, uint8_t *out) {
+PT_VECTORISED static void fill_random_bytes(Link link, uint64_t frame, size_t bytes, uint8_t *out) {
     uint32_t words[PT_DRAWS][4];
     for (size_t done = 0; done < bytes; done += sizeof words) {
         Draws draws;

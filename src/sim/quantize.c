@@ -18,8 +18,8 @@ PORTABLE int32_t to_integer(float steps, float limit) {
     return isnan(steps) ? 0 : (int32_t)(bounded + rounder - rounder);
 }
 
-VECTORISED static void quantize(const float *restrict llrs, size_t count, ParitasLlrType type,
-                                float per_step, uint8_t *restrict out) {
+PT_VECTORISED static void quantize(const float *restrict llrs, size_t count, ParitasLlrType type,
+                                   float per_step, uint8_t *restrict out) {
     if (type == PARITAS_LLR_INT8) {
         for (size_t i = 0; i < count; i++)
             out[i] = (uint8_t)to_integer(llrs[i] * per_step, INT8_MAX);

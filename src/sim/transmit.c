@@ -29,8 +29,9 @@ PORTABLE void gaussian_llrs(Link link, const Draws *restrict draws, size_t block
     }
 }
 
-VECTORISED static void send_blocks(Link link, int path, uint64_t frame, size_t first, size_t blocks,
-                                   const uint8_t *restrict bits, float *restrict llrs) {
+PT_VECTORISED static void send_blocks(Link link, int path, uint64_t frame, size_t first,
+                                      size_t blocks, const uint8_t *restrict bits,
+                                      float *restrict llrs) {
     Draws draws[BLOCKS];
     _Alignas(64) float zeros[BLOCKS * BLOCK_BITS];
     for (size_t b = 0; b < blocks; b++)
@@ -77,8 +78,8 @@ static void map_symbols(const ParitasChannel *channel, const uint8_t *bits, size
 }
 
 // These two work on LANES symbols.
-VECTORISED static void receive_lanes(Link link, uint64_t frame, size_t first,
-                                     float *restrict symbols, float *restrict gains) {
+PT_VECTORISED static void receive_lanes(Link link, uint64_t frame, size_t first,
+                                        float *restrict symbols, float *restrict gains) {
     _Static_assert(LANES <= PT_DRAWS, "one draw for each symbol");
     Draws draws;
     pt_draw_many(&link, link.stream, frame, (uint32_t)first, &draws);
@@ -93,9 +94,9 @@ VECTORISED static void receive_lanes(Link link, uint64_t frame, size_t first,
 }
 
 // Only the first `count` symbols' LLRs are stored.
-VECTORISED static void demap_lanes(const ParitasChannel *channel, const float *symbols,
-                                   const float *gains, float inverse_n0, size_t count,
-                                   float *llrs) {
+PT_VECTORISED static void demap_lanes(const ParitasChannel *channel, const float *symbols,
+                                      const float *gains, float inverse_n0, size_t count,
+                                      float *llrs) {
     const int bits = paritas_channel_bits_per_symbol(channel);
     Matched matched;
     for (size_t lane = 0; lane < LANES; lane++) {

@@ -12,15 +12,11 @@
 
 #include <Random123/philox.h>
 
+#include "base/vectorised.h"
+
 #define PORTABLE static inline __attribute__((always_inline))
 #define GLOBAL
 #define LANES 32
-
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define VECTORISED
-#endif
 
 PORTABLE uint32_t as_uint(float value) {
     uint32_t bits;
