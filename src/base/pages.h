@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-enum { PT_HUGE_PAGE = 2 << 20 };
+enum { PT_CACHE_LINE = 64, PT_HUGE_PAGE = 2 << 20 };
 
 // Asks for huge pages wherever a whole one fits in this memory.
 void pt_prefer_huge_pages(void *memory, size_t bytes);

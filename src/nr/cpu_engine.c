@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/pages.h"
 #include "base/pool.h"
 #include "decode/cpu/group.h"
 #include "nr/block_plan.h"
@@ -12,7 +13,6 @@
 
 enum {
     KEPT_SHAPES = 16,
-    LINE_BYTES = 64,
     FETCHED_BYTES = 16 << 10,
     // Each try of a CRC alone risks a false pass, and earlier ones seldom succeed.
     FIRST_HOST_TEST = 3,
@@ -101,7 +101,7 @@ static bool ends_here(void *context, size_t frame, const ParitasFrameResult *res
 // LLRs seldom start in the cache, and one block's iterations hide the fetching of the next.
 static void fetch_llrs(const ParitasNrBlockReception *io) {
     const size_t bytes = (size_t)io->block.coded_bits * pt_llr_bytes(io->llr_type);
-    for (size_t at = 0; at < PT_MIN(bytes, FETCHED_BYTES); at += LINE_BYTES)
+    for (size_t at = 0; at < PT_MIN(bytes, FETCHED_BYTES); at += PT_CACHE_LINE)
         __builtin_prefetch((const char *)io->llrs + at, 0, 2);
 }
 

@@ -13,12 +13,14 @@
 
 _Static_assert((PARITAS_NR_MAX_TBS + 24) / PT_CRC_POWERS < PT_CRC_LEAPS, "leaps for any size");
 
+// Holds the descriptor of any shape whose rows are not cut into parts.
+enum { STAGED_WORDS = 1920, ROOM_FOR_STAGING = 64 << 10 };
+
 extern const char pt_nr_slot_source[];
 
 static ParitasStatus build_kernels(DeviceProgram *program, Layout *layout, ParitasError *error) {
     const ParitasDeviceInfo *info = &program->limits;
     char *text = NULL;
-    layout->entry = pt_nr_slot_source;
     PT_TRY(pt_decoder_source(layout, NULL, info, &text, error));
     // No more registers than a group of 384 can have.
     const ParitasKernelSource source = {
@@ -43,27 +45,36 @@ static ParitasStatus describe(DeviceProgram *program, const BlockShape *shape, L
     plan.plan.settings.llr_type = PARITAS_LLR_FLOAT16;
     PT_TRY(pt_gpu_layout_init(layout, &plan.plan, &program->limits, error));
     PT_TRY(pt_descriptor(layout, &descriptor, error));
+    if (layout->shape.tabled || (layout->staged_words && descriptor.count > layout->staged_words))
+        return PT_FAIL(error, PARITAS_ERROR_DEVICE,
+                       "the work-groups of %s are too small for transport blocks",
+                       program->limits.name);
     program->shape_at[shape->base_graph - 1][shape->lifting][shape->rows] =
         (int32_t)(ftell(words) / (long)sizeof *descriptor.words);
     fwrite(descriptor.words, sizeof *descriptor.words, descriptor.count, words);
     const Shape *made = &layout->shape;
     program->lanes = PT_MAX(program->lanes, made->lanes);
-    program->local_words = PT_MAX(program->local_words, made->local_words);
-    program->far_words = PT_MAX(program->far_words, made->state_words - made->local_words + 1);
+    program->far_words =
+        PT_MAX(program->far_words, PT_ROUND_UP(made->state_words - made->local_words, PT_WARP));
     return program->decode ? PARITAS_OK : build_kernels(program, layout, error);
 }
 
 // The largest shape comes first, and has rows of every degree for the kernels to be built with.
 static ParitasStatus describe_all(DeviceProgram *program, FILE *words, ParitasError *error) {
+    const bool staged = program->limits.local_bytes >= ROOM_FOR_STAGING &&
+                        program->limits.max_group_size >= PT_NR_MAX_LIFTING;
     for (int32_t graph = 1; graph <= 2; graph++)
         for (int32_t z = PT_NR_MAX_LIFTING; z > 0; z--)
             for (BlockShape shape = pt_largest_shape(graph, z);
                  pt_nr_shift_set(z) >= 0 && shape.rows >= PT_NR_CORE_ROWS; shape.rows--) {
-                Layout layout = {0};
+                Layout layout = {.entry = pt_nr_slot_source,
+                                 .staged_words = staged ? STAGED_WORDS : 0};
                 const ParitasStatus status = describe(program, &shape, &layout, words, error);
                 pt_arena_free(&layout.arena);
                 PT_TRY(status);
             }
+    static const uint32_t padding[STAGED_WORDS]; // the last shape is copied at that length too
+    fwrite(padding, sizeof padding, 1, words);
     return PARITAS_OK;
 }
 
@@ -99,9 +110,10 @@ static void fill_powers(const Crcs *crcs, uint32_t *powers) {
 }
 
 ParitasStatus pt_device_program_init(DeviceProgram *program, const EngineContext *context,
-                                     ParitasError *error) {
+                                     size_t local_bytes, ParitasError *error) {
     program->device = context->info.opencl_device;
     program->limits = *paritas_device_info(program->device);
+    program->limits.local_bytes = local_bytes;
     PT_TRY(upload_shapes(program, error));
     while (pt_kernel_narrows(program->decode, program->lanes, &program->limits)) {
         pt_device_program_free(program);

@@ -8,14 +8,14 @@ enum { PT_NR_MAX_ROWS = 46 };
 
 typedef struct DeviceProgram {
     ParitasDevice *device;
-    ParitasDeviceInfo limits; // the device's, or lower ones that `decode` needs
+    ParitasDeviceInfo limits; // the device's, but for those that `decode` is built to
     ParitasKernel *recover, *decode, *check;
     ParitasClMem shapes, crc_powers;
     int32_t shape_at[2][PT_NR_MAX_LIFTING + 1][PT_NR_MAX_ROWS + 1]; // by graph, lifting and rows
-    uint32_t lanes, local_words, far_words;                         // the most of any shape
+    uint32_t lanes, far_words;                                      // the most of any shape
 } DeviceProgram;
 
-// `program` starts zeroed. Free it after a failure too.
+// `program` starts zeroed, and takes up to `local_bytes` a group. Free it after a failure too.
 ParitasStatus pt_device_program_init(DeviceProgram *program, const EngineContext *context,
-                                     ParitasError *error);
+                                     size_t local_bytes, ParitasError *error);
 void pt_device_program_free(DeviceProgram *program);

@@ -5,12 +5,12 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/pages.h"
 #include "nr/recover.h"
 
 enum {
     WORD_BYTES = sizeof(uint32_t),
     REPORT_BYTES = sizeof(ParitasFrameResult) + WORD_BYTES,
-    LINE_BYTES = 64, // whole lines cross the bus faster
     // Fewer bytes are copied sooner than a transfer of their own would start.
     WORTH_A_TRANSFER = 64 << 10,
 };
@@ -21,7 +21,7 @@ ParitasStatus pt_device_slot_init(DeviceSlot *slot, const DeviceProgram *program
     slot->context = context;
     const size_t blocks = context->settings.max_code_blocks;
     const size_t output_bytes =
-        blocks * (REPORT_BYTES + PARITAS_NR_MAX_BLOCK_BYTES + WORD_BYTES) + LINE_BYTES;
+        blocks * (REPORT_BYTES + PARITAS_NR_MAX_BLOCK_BYTES + WORD_BYTES) + PT_CACHE_LINE;
     slot->input_bytes =
         blocks * (sizeof(DeviceJob) + sizeof(DeviceWhole) + WORD_BYTES + sizeof slot->soft) +
         2 * (size_t)context->settings.max_coded_bits;
@@ -211,7 +211,8 @@ ParitasStatus pt_device_slot_send(DeviceSlot *slot, BlockJob *jobs, size_t count
     slot->copied_end = count * sizeof(DeviceJob) + wholes * sizeof(DeviceWhole);
     slot->pinned_start = slot->input_bytes;
     slot->first_whole_verdict = count * REPORT_BYTES / WORD_BYTES;
-    slot->output_end = PT_ROUND_UP(count * REPORT_BYTES + wholes * WORD_BYTES, LINE_BYTES);
+    // Whole lines cross the bus faster.
+    slot->output_end = PT_ROUND_UP(count * REPORT_BYTES + wholes * WORD_BYTES, PT_CACHE_LINE);
     PT_TRY(add_jobs(slot, jobs, count, error));
     return slot->sent_count ? enqueue_upload(slot, 0, slot->up, slot->copied_end, error)
                             : PARITAS_OK;

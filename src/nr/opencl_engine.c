@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "decode/opencl/layout.h"
 #include "nr/device_slot.h"
 #include "opencl/runtime.h"
 
@@ -46,8 +47,7 @@ static ParitasStatus launch_decode(OpenclEngine *opencl, ParitasError *error) {
                                          PARITAS_ARGUMENT(program->far_words),
                                          PARITAS_ARGUMENT(opencl->gains),
                                          PARITAS_ARGUMENT(slot->output),
-                                         PARITAS_ARGUMENT(early_stop),
-                                         {PT_MAX(program->local_words, 1) * sizeof(cl_uint), NULL}};
+                                         PARITAS_ARGUMENT(early_stop)};
     const ParitasLaunch launch = {{PT_MIN(opencl->groups, sets) * program->lanes},
                                   {program->lanes},
                                   arguments,
@@ -155,8 +155,8 @@ static ParitasStatus warm_up(OpenclEngine *opencl, ParitasError *error) {
     return wait_for_slot(&opencl->engine, error);
 }
 
-ParitasStatus pt_opencl_engine_create(EngineContext *context, Engine **engine,
-                                      ParitasError *error) {
+static ParitasStatus create(EngineContext *context, size_t local_bytes, Engine **engine,
+                            ParitasError *error) {
     OpenclEngine *opencl = calloc(1, sizeof *opencl);
     if (!opencl)
         return PT_OUT_OF_MEMORY(error);
@@ -167,8 +167,21 @@ ParitasStatus pt_opencl_engine_create(EngineContext *context, Engine **engine,
     *info = (ParitasDecoderInfo){.backend = "opencl", "fp16", .opencl_device = info->opencl_device};
     snprintf(info->device, sizeof info->device, "%s",
              paritas_device_info(info->opencl_device)->name);
-    PT_TRY(pt_device_program_init(&opencl->program, context, error));
+    PT_TRY(pt_device_program_init(&opencl->program, context, local_bytes, error));
     PT_TRY(pt_device_slot_init(&opencl->slot, &opencl->program, context, error));
     PT_TRY(create_buffers(opencl, error));
     return warm_up(opencl, error);
+}
+
+// A driver may refuse more local memory than it reports.
+ParitasStatus pt_opencl_engine_create(EngineContext *context, Engine **engine,
+                                      ParitasError *error) {
+    const ParitasDeviceInfo *info = paritas_device_info(context->info.opencl_device);
+    const size_t hoped = pt_hoped_local_bytes(info);
+    if (hoped > info->local_bytes && create(context, hoped, engine, NULL) == PARITAS_OK)
+        return PARITAS_OK;
+    if (*engine)
+        destroy(*engine);
+    *engine = NULL;
+    return create(context, info->local_bytes, engine, error);
 }

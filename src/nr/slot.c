@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/pages.h"
 #include "decode/plan.h"
 #include "nr/bits.h"
 #include "nr/receiver.h"
@@ -222,8 +223,17 @@ static const BlockJob *deliver(const Crcs *crcs, ParitasNrReception *reception,
     return job;
 }
 
+// While a device works, this core has time to fetch the lines that it will write.
+static void prefetch_payloads(const ParitasNrDecoder *decoder) {
+    for (const ParitasNrReception *r = decoder->slot; r < decoder->slot + decoder->slot_count; r++)
+        for (size_t i = 0; i < pt_packed_bytes(r->format.tbs); i += PT_CACHE_LINE)
+            __builtin_prefetch(r->payload + i, 1, 2);
+}
+
 ParitasStatus paritas_nr_wait(ParitasNrDecoder *decoder, ParitasError *error) {
     PT_REQUIRE(decoder && decoder->busy, error, "no slot has been submitted");
+    if (decoder->engine->wait)
+        prefetch_payloads(decoder);
     const ParitasStatus status = pt_nr_wait_for_engine(decoder, error);
     if (status != PARITAS_OK)
         return give_up(decoder, status);

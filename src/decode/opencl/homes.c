@@ -38,6 +38,10 @@ static Unit describe_unit(const ParitasDeviceInfo *device) {
     }
 }
 
+size_t pt_hoped_local_bytes(const ParitasDeviceInfo *device) {
+    return (size_t)describe_unit(device).group_local_bytes;
+}
+
 // As much of the first `wanted` words as `bytes` hold. A block column is never divided.
 static uint32_t local_prefix(const Layout *layout, uint32_t wanted, int bytes) {
     const uint32_t words = (uint32_t)(PT_MAX(bytes - BOARD_BYTES, 0) / layout->word_bytes);
@@ -142,9 +146,29 @@ static uint32_t general_local_words(const Layout *layout, const ParitasDeviceInf
     return shape->lanes <= PT_WARP && words < shape->first_message / 2 ? 0 : words;
 }
 
+// For latency: messages follow the columns, by whole layers. Homes.local_words is all the room.
+static void fill_local_memory(Layout *layout, const ParitasDeviceInfo *device) {
+    Shape *shape = &layout->shape;
+    const uint32_t lanes = PT_ROUND_UP(shape->lanes, PT_WARP);
+    const int bytes = (int)PT_MIN(device->local_bytes, 256 * KB) - BOARD_BYTES -
+                      (int)(layout->staged_words * sizeof(uint32_t));
+    const uint32_t room = (uint32_t)(PT_MAX(bytes, 0) / layout->word_bytes / PT_WARP * PT_WARP);
+    shape->first_message = PT_ROUND_UP(shape->first_message, PT_WARP);
+    layout->homes.local_words = room;
+    shape->local_words = PT_MIN(room, shape->first_message);
+    for (const Layer *layer = layout->layers; layer < layout->layers + shape->layer_count &&
+                                              shape->local_words + layer->degree * lanes <= room;
+         layer++)
+        shape->local_words += layer->degree * lanes;
+}
+
 void pt_layout_homes(Layout *layout, const ParitasDeviceInfo *device) {
     const Plan *plan = layout->plan;
     Shape *shape = &layout->shape;
+    if (layout->entry) {
+        fill_local_memory(layout, device);
+        return;
+    }
     shape->local_words = general_local_words(layout, device);
     if ((layout->messages == 0 && !pt_is_lookup(layout)) ||
         layout->edge_count > MAX_UNROLLED_EDGES || layout->max_degree > MAX_UNROLLED_DEGREE ||

@@ -153,7 +153,7 @@ static ParitasStatus lay_out(Layout *layout, const Plan *plan, uint32_t parts,
     pt_layout_homes(layout, device);
     // The specialised form rounds up to whole quads and cache lines.
     const uint64_t stride =
-        layout->homes.possible ? PT_ROUND_UP(shape->lanes, PT_WARP) : shape->lanes;
+        layout->homes.possible || layout->entry ? PT_ROUND_UP(shape->lanes, PT_WARP) : shape->lanes;
     const uint64_t state_words =
         shape->first_message + 2 * PT_WARP + PT_ROUND_UP(layout->messages, PT_QUAD) * stride;
     if (state_words * (uint64_t)layout->word_bytes > PT_MIN(device->max_buffer_bytes, INT32_MAX))

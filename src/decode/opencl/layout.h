@@ -29,12 +29,18 @@ typedef struct Layout {
     bool repeats;
     int word_bytes, frames_per_word;
     Homes homes;
-    const char *entry; // kernels in place of batch.cl, which also define outer_check; may be NULL
+    // Kernels in place of batch.cl, or NULL. They define outer_check, and run the general form for
+    // latency: one word of frames takes all of a compute unit's local memory, for messages too.
+    const char *entry;
+    uint32_t staged_words; // of local memory, for their copy of the descriptor; 0 if they make none
 } Layout;
 
-// `layout` starts zeroed. Free its arena after a failure too.
+// `layout` starts zeroed, but for `entry` and `staged_words`. Free its arena after a failure too.
 ParitasStatus pt_gpu_layout_init(Layout *layout, const Plan *plan, const ParitasDeviceInfo *device,
                                  ParitasError *error);
+
+// The local memory that a group may get, which can be more than the device admits to.
+size_t pt_hoped_local_bytes(const ParitasDeviceInfo *device);
 
 // Into how many layers the specialised form is best to cut each block row. Results stay the same.
 uint32_t pt_specialised_parts(const Layout *layout, const ParitasDeviceInfo *device);

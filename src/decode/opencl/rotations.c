@@ -59,7 +59,8 @@ ParitasStatus pt_layout_rotations(Layout *layout, uint32_t parts, uint32_t max_l
                                   ParitasError *error) {
     const Plan *plan = layout->plan;
     const uint32_t width = (uint32_t)plan->z / parts;
-    const uint32_t interleave = parts > 1 ? 1 : pt_layout_interleave(plan, width, max_lanes);
+    const uint32_t interleave =
+        parts > 1 || layout->entry ? 1 : pt_layout_interleave(plan, width, max_lanes);
     pt_layout_regions(layout, width * interleave, interleave, false);
     Visit *visits = NULL;
     PT_ALLOC(&layout->arena, visits, plan->stored_columns, error);

@@ -37,12 +37,12 @@ static void define_settings(FILE *out, const Layout *layout, const ParitasDevice
     define(out, "SYNDROMES", settings->syndromes);
     define(out, "SOFT_OUTPUT", pt_output_is_soft(settings->output));
     define(out, "OUTER_CHECK", layout->entry != NULL);
+    define(out, "FOR_LATENCY", layout->entry != NULL);
+    define(out, "STAGED_WORDS", layout->staged_words);
     define(out, "COUNT_ERRORS", settings->count_errors);
     // Unrolling only lengthens the build for a CPU.
     fprintf(out, "#define UNROLL %s\n",
             device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll\")");
-    fprintf(out, "#define UNROLL_A_LITTLE %s\n",
-            device->type == PARITAS_DEVICE_CPU ? "" : "_Pragma(\"unroll 8\")");
 }
 
 // With `any`, the kernel asks the descriptor instead. That is slower, and serves every code.
@@ -80,14 +80,17 @@ static void define_general(FILE *out, const Layout *layout, const ParitasDeviceI
         max_degree = define_degrees(out, layout);
     define(out, "SPECIALISED", 0);
     define_paths(out, &layout->shape, !gpu);
-    define(out, "ALL_NEAR", 0);
+    if (layout->entry)
+        define(out, "LOCAL_WORDS", PT_MAX(layout->homes.local_words, 1));
+    define(out, "ALL_NEAR",
+           layout->entry && layout->shape.first_message <= layout->shape.local_words);
     define(out, "MAX_DEGREE", max_degree);
     define(out, "REPEATS", !gpu || layout->repeats);
     define(out, "DECIDE_LEAVES",
            layout->plan->settings.output != PARITAS_OUTPUT_MESSAGE ||
                layout->plan->settings.count_errors || layout->shape.leaf_bits);
     define(out, "WIDE_LOADS", 0);
-    define(out, "LOAD_BATCH", gpu ? LOADS_IN_FLIGHT / 4 : 1);
+    define(out, "LOAD_BATCH", gpu ? LOADS_IN_FLIGHT / (layout->entry ? 2 : 4) : 1);
     fputs("#define PREFETCH 0\n#define UNROLL_LOAD\n", out);
 }
 

@@ -1,18 +1,17 @@
 // The kernels of a slot. They follow the general decoder, whose Llr is a half.
 
-INLINE int sum_of_llrs(global const DeviceJob *jobs, const DeviceJob *job, int position) {
+// The first coded bit that falls on a position, or one past them all.
+INLINE uint first_bit_at(const DeviceJob *job, int position) {
     const int item = position < job->circle_filler_at ? position : position - job->circle_filler;
-    if (item >= job->circle_length)
-        return 0;
+    return item >= job->circle_length
+               ? job->symbols * job->qm
+               : item - job->circle_start + (item < job->circle_start ? job->circle_length : 0);
+}
+
+INLINE int llr_of_bit(global const DeviceJob *jobs, const DeviceJob *job, uint bit) {
     global const char *llrs = (global const char *)jobs + job->llrs;
-    const uint symbols = job->symbols;
-    int sum = 0;
-    for (uint bit = item - job->circle_start + (item < job->circle_start ? job->circle_length : 0);
-         bit < symbols * job->qm; bit += job->circle_length) {
-        const uint row = bit / symbols, index = (bit - row * symbols) * job->qm + row;
-        sum = add_sat(sum, job->wide ? (int)((global const short *)llrs)[index] : (int)llrs[index]);
-    }
-    return sum;
+    const uint row = bit / job->symbols, index = (bit - row * job->symbols) * job->qm + row;
+    return job->wide ? (int)((global const short *)llrs)[index] : (int)llrs[index];
 }
 
 // Each position of a circular buffer gathers its own LLRs, so repetition needs no atomics.
@@ -36,20 +35,43 @@ kernel void recover(global DeviceJob *jobs, global short *soft_buffers, global h
                            source->extent,
                            source->halvings};
     global short *soft = soft_buffers + max(job.soft_buffer, 0) * PT_BUFFER_VALUES;
+    const uint coded_bits = job.symbols * job.qm;
+    const int step = get_local_size(0);
+    const int first = get_group_id(0) * step * PT_RECOVERED_BY_ITEM + get_local_id(0);
+    if (first >= job.length)
+        return;
+    // All reads are under way before the first is used.
+    int llrs[PT_RECOVERED_BY_ITEM], held[PT_RECOVERED_BY_ITEM];
+    UNROLL for (int i = 0; i < PT_RECOVERED_BY_ITEM; i++) {
+        const int position = first + i * step;
+        llrs[i] = llr_of_bit(jobs, &job, min(first_bit_at(&job, position), coded_bits - 1));
+        held[i] = position < job.held ? soft[position] : 0;
+    }
     bool heard = false;
-    for (int position = get_global_id(0); position < job.length; position += get_global_size(0)) {
+    UNROLL for (int i = 0; i < PT_RECOVERED_BY_ITEM; i++) {
+        const int position = first + i * step;
+        uint bit = first_bit_at(&job, position);
+        int sum = bit < coded_bits ? llrs[i] : 0;
+#pragma unroll 1
+        while ((bit += job.circle_length) < coded_bits)
+            sum = add_sat(sum, llr_of_bit(jobs, &job, bit));
         const bool known = position >= job.known_first && position < job.known_end;
-        const int held = position < job.held ? soft[position] / (1 << job.halvings) : 0;
-        const int sum = known ? 0 : add_sat(held, sum_of_llrs(jobs, &job, position));
-        const int value = clamp(sum, -SHRT_MAX, SHRT_MAX);
+        // Rounds towards 0, without the cost of a division.
+        const int halved = (held[i] + (held[i] < 0 ? (1 << job.halvings) - 1 : 0)) >> job.halvings;
+        const int value = known ? 0 : clamp(add_sat(halved, sum), -SHRT_MAX, SHRT_MAX);
         if (job.soft_buffer != PT_NO_SOFT_BUFFER && position < job.extent)
             soft[position] = value;
-        vstore_half(known ? INFINITY : (float)value, index * PT_BUFFER_VALUES + position, received);
-        heard |= value != 0;
+        if (position < job.length) {
+            vstore_half(known ? INFINITY : (float)value, index * PT_BUFFER_VALUES + position,
+                        received);
+            heard |= value != 0;
+        }
     }
     if (heard)
         jobs[index].heard = 1;
 }
+
+#define CRC_BATCH (ON_CPU ? 1 : 11)
 
 // What a group adds up for each of its two frames, and then which of them have a 1.
 enum { OWN_CRC = 0, SHARE_CRC = 2, ONES = 4, SUMS };
@@ -72,22 +94,29 @@ INLINE uint outer_check(Group *group, const Set *set, uint frames, uint parity) 
         sums[group->lane] = 0;
     BARRIER();
     uint4 crcs = 0;
-    uint ones = 0;
-    UNROLL_A_LITTLE for (int i = group->lane; i < bits; i += get_local_size(0)) {
-        const uint set_bits =
-            negative_frames(read_word(group, SHAPE(first_column) + i * SHAPE(interleave)));
-        const uint2 powers =
-            (uint2)(own_powers < 0 ? 0 : blocks->crc_powers[own_powers + bits - 1 - i],
-                    i < share ? blocks->crc_powers[share - 1 - i] : 0);
-        crcs.even ^= set_bits & 1 ? powers : (uint2)0;
-        crcs.odd ^= set_bits & 2 ? powers : (uint2)0;
-        ones |= set_bits;
+    word signs = 0;
+    const int step = get_local_size(0);
+    for (int batch = group->lane; batch < bits; batch += CRC_BATCH * step) {
+        uint2 powers[CRC_BATCH];
+        UNROLL for (int b = 0; b < CRC_BATCH; b++) {
+            const int i = batch + b * step;
+            powers[b] = (uint2)(blocks->crc_powers[max(own_powers + bits - 1 - i, 0)],
+                                blocks->crc_powers[max(share - 1 - i, 0)]);
+        }
+        UNROLL for (int b = 0; b < CRC_BATCH; b++) {
+            const int i = batch + b * step;
+            const word value = i < bits ? read_posterior(group, i) : 0;
+            const uint2 masks = as_uint2(as_int2((uint2)(value << 16, value)) >> 31);
+            crcs ^= (uint4)(masks & powers[b].x, masks & (i < share ? powers[b].y : 0));
+            signs |= value;
+        }
     }
+    crcs.lo = own_powers < 0 ? (uint2)0 : crcs.lo;
     atomic_xor(&sums[OWN_CRC], crcs.x);
     atomic_xor(&sums[OWN_CRC + 1], crcs.y);
     atomic_xor(&sums[SHARE_CRC], crcs.z);
     atomic_xor(&sums[SHARE_CRC + 1], crcs.w);
-    atomic_or(&sums[ONES], ones);
+    atomic_or(&sums[ONES], negative_frames(signs));
     BARRIER();
     // Undecided bits come out as zeros, which pass every CRC; parity rules them out.
     const uint crc = ((sums[OWN_CRC] == 0) | (sums[OWN_CRC + 1] == 0) << 1) & (parity | sums[ONES]);
@@ -102,13 +131,28 @@ INLINE uint outer_check(Group *group, const Set *set, uint frames, uint parity) 
     return parity & crc;
 }
 
+// What all code blocks have in common, as constants.
+INLINE Group start_block_group(DESCRIPTOR Shape *shape, local word *near, global word *far,
+                               local Board *board) {
+    Group group = start_group(shape, near, far, board);
+    Shape *fields = &group.fields;
+    fields->interleave = 1;
+    fields->first_column = fields->leaf_bits = 0;
+    fields->input_table = fields->input_repeats = fields->output_table = fields->output_first = 0;
+    return group;
+}
+
 // `output` starts with a result for each job, and then a verdict for each. It may be the host's
 // memory, so no kernel reads it.
 kernel void decode_blocks(global DeviceJob *jobs, uint job_count, uint set_count,
                           global const Llr *received, global const uint *shapes,
                           global const uint *crc_powers, global word *far, uint far_words,
-                          global float *gains, global int4 *output, uint early_stop,
-                          local word *near) {
+                          global float *gains, global int4 *output, uint early_stop) {
+    // Only an array of fixed size may pass the limit that NVIDIA's driver reports.
+    local word near[LOCAL_WORDS];
+#if STAGED_WORDS
+    local uint4 staged[STAGED_WORDS / 4];
+#endif
     local Board board;
     local uint sums[SUMS];
     far += get_group_id(0) * (size_t)far_words;
@@ -120,11 +164,20 @@ kernel void decode_blocks(global DeviceJob *jobs, uint job_count, uint set_count
         global const DeviceJob *job = jobs + first;
         global const Llr *llrs = received + first * PT_BUFFER_VALUES;
         const uint lane = get_local_id(0);
+#if STAGED_WORDS
+        // Every lane reads every edge, which local memory serves faster. The last lanes go first,
+        // as the first have the gains to find.
+        for (uint i = get_local_size(0) - 1 - lane; i < STAGED_WORDS / 4; i += get_local_size(0))
+            staged[i] = ((global const uint4 *)(shapes + job->shape))[i];
+        DESCRIPTOR Shape *shape = (DESCRIPTOR Shape *)staged;
+#else
+        DESCRIPTOR Shape *shape = (DESCRIPTOR Shape *)(shapes + job->shape);
+#endif
         if (lane < frames)
             gains[first + lane] =
                 job[lane].heard ? frame_gain(llrs + lane * PT_BUFFER_VALUES, job->length) : 0;
         BARRIER();
-        Group group = start_group((global const Shape *)(shapes + job->shape), near, far, &board);
+        Group group = start_block_group(shape, near, far, &board);
         group.ballot = ballot;
         const BlockSet blocks = {{.frames = frames,
                                   .llrs = llrs,

@@ -46,6 +46,22 @@ INLINE float2 finite(float2 llrs) {
     return select(llrs, copysign((float2)0x1p100f, llrs), isgreater(fabs(llrs), (float2)0x1p100f));
 }
 
+// The channel's value of a position with this source, whose own `llrs` have been read already.
+INLINE word source_word(const Group *group, const LaneInput *input, uint source, float2 llrs) {
+    for (uint index = source; SHAPE(input_repeats) && index < PT_KNOWN;) {
+        index = TABLE(uint, input_repeats)[index];
+        llrs = finite(llrs) + (index < PT_KNOWN ? finite(read_llrs(input, index)) : 0);
+    }
+    return source < PT_KNOWN    ? word_scaled(llrs, input->gains)
+           : source == PT_KNOWN ? WORD_INFINITY
+                                : 0;
+}
+
+// Reading some LLR in any case keeps the reads of a batch free of branches.
+INLINE float2 read_source(const Group *group, const LaneInput *input, uint source) {
+    return read_llrs(input, min(source, SHAPE(input_length) - 1));
+}
+
 // The channel's value for word first + lane of the columns.
 INLINE word channel_word(const Group *group, const LaneInput *input, uint first) {
     const uint interleave = SHAPE(interleave), own_position = group->lane / interleave;
@@ -60,15 +76,7 @@ INLINE word channel_word(const Group *group, const LaneInput *input, uint first)
                            input->gains);
     }
     const uint source = (TABLE(uint, input_table) + own_position)[first / interleave];
-    // Reading some LLR in any case keeps the reads of a batch free of branches.
-    float2 llrs = read_llrs(input, min(source, SHAPE(input_length) - 1));
-    for (uint index = source; SHAPE(input_repeats) && index < PT_KNOWN;) {
-        index = TABLE(uint, input_repeats)[index];
-        llrs = finite(llrs) + (index < PT_KNOWN ? finite(read_llrs(input, index)) : 0);
-    }
-    return source < PT_KNOWN    ? word_scaled(llrs, input->gains)
-           : source == PT_KNOWN ? WORD_INFINITY
-                                : 0;
+    return source_word(group, input, source, read_source(group, input, source));
 }
 
 INLINE void load_syndromes(const Group *group, const Set *set, const LaneInput *input) {
@@ -135,9 +143,29 @@ INLINE void load_columns(const Group *group, const LaneInput *input, word *large
         }
     }
 }
+#elif !SPECIALISED
+INLINE void load_columns(const Group *group, const LaneInput *input, word *largest) {
+    const uint interleave = SHAPE(interleave), step = SHAPE(lanes) / interleave;
+    const uint end = IN_LAYER(group) ? SHAPE(column_words) / interleave : 0;
+    for (uint batch = group->lane / interleave; batch < end; batch += LOAD_BATCH * step) {
+        uint sources[LOAD_BATCH];
+        float2 llrs[LOAD_BATCH];
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) sources[b] =
+            source_of(group, min(batch + b * step, end - 1));
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) llrs[b] =
+            read_source(group, input, sources[b]);
+        UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
+            const uint i = (batch + b * step) * interleave + group->lane % interleave;
+            const word value = limited(group, source_word(group, input, sources[b], llrs[b]),
+                                       i < SHAPE(stored_words), largest);
+            if (batch + b * step < end)
+                write_word(group, SHAPE(first_column) + i, value);
+        }
+    }
+}
 #else
 INLINE void load_columns(const Group *group, const LaneInput *input, word *largest) {
-    const uint lanes = SHAPE(lanes), end = IN_LAYER(group) ? SHAPE(column_words) : 0;
+    const uint lanes = SHAPE(lanes), end = SHAPE(column_words);
     UNROLL_LOAD for (uint batch = 0; batch < end; batch += LOAD_BATCH * lanes) {
         word values[LOAD_BATCH];
         UNROLL for (uint b = 0; b < LOAD_BATCH; b++) {
@@ -182,7 +210,8 @@ INLINE void decide_leaves(const Group *group) {
 INLINE word result_at(const Group *group, uint position, uint to_leaf) {
     const uint i = position * SHAPE(interleave) + group->lane % SHAPE(interleave);
     // Without leaves in the output, the home of the posteriors decides.
-    if (to_leaf == 0 && SHAPE(first_column) + SHAPE(stored_words) <= SHAPE(local_words))
+    if (to_leaf == 0 &&
+        (POSTERIORS_NEAR || SHAPE(first_column) + SHAPE(stored_words) <= SHAPE(local_words)))
         return group->near[SHAPE(first_column) + i];
     const uint index = SHAPE(first_column) + i + (i < SHAPE(stored_words) ? 0 : to_leaf);
     return read_word(group, index);

@@ -2,6 +2,12 @@
 
 #define MAX_SET_FRAMES (PT_MAX_INTERLEAVE * FRAMES_PER_WORD)
 
+#if STAGED_WORDS
+#define DESCRIPTOR local const
+#else
+#define DESCRIPTOR global const
+#endif
+
 // Must be cleared with clear_board before the first set.
 typedef struct Board {
     uint votes[2][MAX_SET_FRAMES]; // the last ballot in which each frame was named
@@ -10,7 +16,7 @@ typedef struct Board {
 } Board;
 
 typedef struct Group {
-    global const Shape *shape;
+    DESCRIPTOR Shape *shape;
     local word *near;
     global word *far;
     local Board *board;
@@ -20,7 +26,7 @@ typedef struct Group {
     Shape fields;        // a copy, which the compiler knows that no store changes
 } Group;
 
-INLINE Group start_group(global const Shape *shape, local word *near, global word *far,
+INLINE Group start_group(DESCRIPTOR Shape *shape, local word *near, global word *far,
                          local Board *board) {
     Group group = {shape, near, far, board, get_local_id(0), 0, (float2)1};
 #define COPY_FIELD(name) group.fields.name = shape->name;
@@ -36,7 +42,7 @@ INLINE Group start_group(global const Shape *shape, local word *near, global wor
 #define SHAPE(field) (group->fields.field)
 #define IN_LAYER(group) ((group)->lane < SHAPE(lanes))
 #endif
-#define TABLE(type, field) ((global const type *)((global const uint *)group->shape + SHAPE(field)))
+#define TABLE(type, field) ((DESCRIPTOR type *)((DESCRIPTOR uint *)group->shape + SHAPE(field)))
 #define SET_FRAMES (SHAPE(interleave) * FRAMES_PER_WORD)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 // Skips code with a barrier unless the condition holds. PoCL copies all that follows such a branch,
@@ -49,6 +55,8 @@ INLINE Group start_group(global const Shape *shape, local word *near, global wor
 
 // Whether first + lane is below `end`. With constants, this mostly needs no look at the lane.
 INLINE bool own_below(const Group *group, uint first, uint end) {
+    if (!SPECIALISED)
+        return first + group->lane < end;
     return first + SHAPE(lanes) <= end || (first < end && first + group->lane < end);
 }
 
@@ -88,7 +96,7 @@ INLINE uint turned(uint lane, uint shift, uint ring) {
 }
 
 // The tabled edges of a layer differ only in their table, and those lie one behind the other.
-INLINE Edge edge_of(const Group *group, global const Edge *edges, uint j) {
+INLINE Edge edge_of(const Group *group, DESCRIPTOR Edge *edges, uint j) {
     Edge edge = edges[TABLED ? 0 : j];
     edge.base += TABLED ? j * SHAPE(lanes) : 0;
     return edge;
@@ -97,7 +105,7 @@ INLINE Edge edge_of(const Group *group, global const Edge *edges, uint j) {
 // A lane that lacks an edge takes its own word of infinity, which no message can change.
 INLINE uint edge_index(const Group *group, Edge edge) {
     if (TABLED)
-        return ((global const uint *)group->shape + group->lane)[edge.base];
+        return ((DESCRIPTOR uint *)group->shape + group->lane)[edge.base];
     if (GAPS && edge.gap != PT_NO_GAP && group->lane - edge.gap < SHAPE(interleave))
         return group->lane;
     return edge.base + turned(group->lane, edge.shift, SHAPE(ring));
@@ -137,7 +145,7 @@ INLINE uint vote(Group *group, uint own_frames) {
 
 // The sign is that of the lane's check over the posteriors and its syndrome bit.
 INLINE word layer_parity(const Group *group, Layer layer) {
-    global const Edge *edges = TABLE(Edge, edges) + layer.first_edge;
+    DESCRIPTOR Edge *edges = TABLE(Edge, edges) + layer.first_edge;
     word parity = SYNDROMES ? read_edge(group, edges[layer.degree + layer.has_leaf]) : 0;
     for (uint first = 0; first < layer.degree; first += EDGE_BATCH) {
         uint indices[EDGE_BATCH];
@@ -181,9 +189,10 @@ INLINE uint failing_at_gate_by_table(const Group *group, uint iteration) {
     return failing_in_layers(group, SHAPE(gate_layer), SHAPE(gate_layer) + 1);
 }
 
-// Also those with a posterior of 0.
+// Also those with a posterior of 0. For latency, the last layer was tested as it was written.
 INLINE uint failing_elsewhere_by_table(const Group *group, uint iteration) {
-    const uint failing = failing_in_layers(group, SHAPE(gate_layer) + 1, SHAPE(layer_count));
+    const uint failing =
+        failing_in_layers(group, SHAPE(gate_layer) + 1, SHAPE(layer_count) - FOR_LATENCY);
     return failing == ALL_OWN_FRAMES ? failing : failing | undecided_frames(group);
 }
 
