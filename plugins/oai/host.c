@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MAX_CODECS = 256, OPENCL_CODECS = 4 };
+enum { MAX_CODECS = 256 };
 
 // The ABI has no handle to keep this in. Codecs are lent from a stack, so that a thread tends to
 // get the one that is still in its cache.
@@ -65,7 +65,7 @@ static bool create_codecs(ParitasError *error) {
     settings.decoder.opencl_device = paritas_nr_decoder_info(pool.all[0].decoder)->opencl_device;
     pool.opencl = settings.decoder.opencl_device != NULL;
     // Two for each core, as a thread of higher priority may interrupt one that holds a codec.
-    const long wanted = pool.opencl ? OPENCL_CODECS : 2 * sysconf(_SC_NPROCESSORS_ONLN);
+    const long wanted = pool.opencl ? OAI_OPENCL_CODECS : 2 * sysconf(_SC_NPROCESSORS_ONLN);
     while (pool.count < wanted && pool.count < MAX_CODECS)
         if (!add_codec(&settings, error))
             return false;

@@ -9,8 +9,8 @@
 #define OAI_AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #field)
 #define OAI_SIZE(type, size) _Static_assert(sizeof(type) == (size), #type)
 
-// The blocks of one call to an OpenCL device.
-enum { OAI_MAX_BATCH = 256 };
+// The blocks of one call to an OpenCL device, and the calls that can be under way.
+enum { OAI_MAX_BATCH = 256, OAI_OPENCL_CODECS = 4 };
 
 typedef int OaiCheckCrc(uint8_t *bytes, uint32_t bits, uint8_t crc_type);
 

@@ -6,6 +6,8 @@
 
 // A task costs the host's pool about as much as a fast segment costs us.
 enum { SEGMENTS_OF_A_TASK = 4, MAX_TASKS = 32 };
+// Combining fewer takes less time than another call to a device.
+enum { SEGMENTS_OF_A_DEVICE_TASK = 32 };
 
 // The host's; NULL in a host without a thread pool.
 __attribute__((weak, visibility("default"))) void pushTpool(void *pool, OaiTask task);
@@ -115,10 +117,22 @@ static void run_task(void *argument) {
     sem_post(&work->task_done);
 }
 
+// Sets the size of a batch, and returns how many tasks are to work beside the caller. A device
+// needs them too, since the host's arrays are combined here.
+static size_t share_out(SlotWork *work) {
+    const bool opencl = oai_uses_opencl();
+    const size_t fewest = opencl ? SEGMENTS_OF_A_DEVICE_TASK : SEGMENTS_OF_A_TASK;
+    const size_t most = !pushTpool || !work->slot->thread_pool ? 0
+                        : opencl                               ? OAI_OPENCL_CODECS - 1
+                                                               : MAX_TASKS;
+    const size_t wanted = (work->segments - 1) / fewest, tasks = wanted < most ? wanted : most;
+    const size_t each = (work->segments + tasks) / (tasks + 1);
+    work->batch = !opencl ? 1 : each < OAI_MAX_BATCH ? each : OAI_MAX_BATCH;
+    return tasks;
+}
+
 static void decode_with_pool(SlotWork *work) {
-    const bool shared = work->batch == 1 && pushTpool && work->slot->thread_pool;
-    size_t tasks = shared ? (work->segments - 1) / SEGMENTS_OF_A_TASK : 0;
-    tasks = tasks < MAX_TASKS ? tasks : MAX_TASKS;
+    size_t tasks = share_out(work);
     sem_init(&work->task_done, 0, 0);
     for (size_t i = 0; i < tasks; i++)
         pushTpool(work->slot->thread_pool, (OaiTask){work, run_task});
@@ -131,7 +145,7 @@ static void decode_with_pool(SlotWork *work) {
 int32_t nrLDPC_coding_decoder(const OaiReceivedSlot *slot) {
     if (!slot || slot->block_count < 0 || (slot->block_count > 0 && !slot->blocks))
         return -1;
-    SlotWork work = {.slot = slot, .batch = oai_uses_opencl() ? OAI_MAX_BATCH : 1};
+    SlotWork work = {.slot = slot};
     ParitasNrGeometry geometry;
     for (int32_t i = 0; i < slot->block_count; i++) {
         OaiReceivedBlock *block = oai_received_block(slot, i);

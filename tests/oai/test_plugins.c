@@ -332,33 +332,36 @@ static void describe(Process *p, const Transfer *transfer, bool new_data) {
     }
 }
 
-// Three transport blocks. At first, one makes no sense and one has a segment without LLRs.
+// At first, one transport block makes no sense, one has a segment without LLRs, and a device gets
+// the good ones in two batches, which divide one of them.
 static void a_slot_combines_in_the_hosts_buffers(void **state) {
     (void)state;
-    static Process processes[3];
-    static OaiReceivedBlock2025 older[3];
-    static OaiReceivedBlock2026 newer[3];
+    enum { USERS = 8 };
+    static Process processes[USERS];
+    static OaiReceivedBlock2025 older[USERS];
+    static OaiReceivedBlock2026 newer[USERS];
     const Process *good = &processes[2];
     for (int year = 1; year < YEARS; year++) {
         Transfer transfer = transfer_start(FORMAT, &seed);
         OaiSlotDecoder *decode_slot = dlsym(plugins[year], "nrLDPC_coding_decoder");
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < USERS; i++) {
             processes[i] = (Process){.older = &older[i], .newer = &newer[i]};
             memset(processes[i].soft, 0x55, sizeof processes[i].soft);
         }
         for (int round = 0; round < 2; round++) {
             transfer.format.rv = 2 * round;
             transfer_send(&transfer, -1, 300, PARITAS_LLR_INT16, &seed);
-            for (int i = 0; i < 3; i++)
+            for (int i = 0; i < USERS; i++)
                 describe(&processes[i], &transfer, round == 0);
             older[0].start.tbs = newer[0].start.tbs = 7;
             processes[1].segments[5].coded_bits = newer[1].late_bits = 0;
             HostPool pool = {0};
-            const OaiReceivedSlot slot = {0, 0, 3 - 2 * round, &pool,
+            const OaiReceivedSlot slot = {0, 0, round ? 1 : USERS, &pool,
                                           year == 1 ? (void *)&older[2 * round]
                                                     : (void *)&newer[2 * round]};
             assert_int_equal(decode_slot(&slot), round - 1);
-            assert_int_equal(pool.count > 0, strcmp(getenv("PARITAS_DEVICE"), "cpu") == 0);
+            assert_int_equal(pool.count > 0,
+                             !round || strcmp(getenv("PARITAS_DEVICE"), "cpu") == 0);
             for (int i = 0; i < pool.count; i++)
                 pthread_join(pool.threads[i], NULL);
             assert_int_equal(good->passed, round * BLOCKS);
@@ -366,6 +369,8 @@ static void a_slot_combines_in_the_hosts_buffers(void **state) {
             assert_true(good->abort.failed == !round && (year != 1 || !good->clear[3]));
             assert_true(round || processes[0].passed + processes[1].passed == 0);
             assert_int_equal(good->soft[5][66 * 384 - 1], 0);
+            for (int i = 3; !round && i < USERS; i++)
+                assert_memory_equal(processes[i].soft, good->soft, sizeof good->soft);
         }
         for (int r = 0; r < BLOCKS; r++)
             assert_memory_equal(good->bits[r], transfer.sent + r * 1053, r < 5 ? 1053 : 1050);
