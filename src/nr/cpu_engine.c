@@ -101,8 +101,7 @@ static bool ends_here(void *context, size_t frame, const ParitasFrameResult *res
 // LLRs seldom start in the cache, and one block's iterations hide the fetching of the next.
 static void fetch_llrs(const ParitasNrBlockReception *io) {
     const size_t bytes = (size_t)io->block.coded_bits * pt_llr_bytes(io->llr_type);
-    for (size_t at = 0; at < PT_MIN(bytes, FETCHED_BYTES); at += PT_CACHE_LINE)
-        __builtin_prefetch((const char *)io->llrs + at, 0, 2);
+    pt_prefetch(io->llrs, PT_MIN(bytes, FETCHED_BYTES));
 }
 
 static void decode_block(void *context, size_t item, int thread) {

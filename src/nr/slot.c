@@ -225,9 +225,8 @@ static const BlockJob *deliver(const Crcs *crcs, ParitasNrReception *reception,
 
 // While a device works, this core has time to fetch the lines that it will write.
 static void prefetch_payloads(const ParitasNrDecoder *decoder) {
-    for (const ParitasNrReception *r = decoder->slot; r < decoder->slot + decoder->slot_count; r++)
-        for (size_t i = 0; i < pt_packed_bytes(r->format.tbs); i += PT_CACHE_LINE)
-            __builtin_prefetch(r->payload + i, 1, 2);
+    for (size_t i = 0; i < decoder->slot_count; i++)
+        pt_prefetch(decoder->slot[i].payload, pt_packed_bytes(decoder->slot[i].format.tbs));
 }
 
 ParitasStatus paritas_nr_wait(ParitasNrDecoder *decoder, ParitasError *error) {

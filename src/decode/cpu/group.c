@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/pages.h"
+
 // One position of all frames, which is at most a vector.
 typedef struct Lane {
     uint8_t items[64];
@@ -38,7 +40,7 @@ static void update_around_gap(const Sweep *sweep, const Segment *segment) {
 // Takes a segment a few rows at a time, and in between asks for input at a rate that memory can
 // keep up with.
 static void update_and_fetch(Group *group, Segment rest) {
-    enum { LINE = 64, VECTORS_A_LINE = 3, VECTORS_A_PIECE = 16 * VECTORS_A_LINE };
+    enum { VECTORS_A_LINE = 3, VECTORS_A_PIECE = 16 * VECTORS_A_LINE };
     const Layout *layout = group->sweep.layout;
     while (rest.rows > 0 && group->ahead < group->ahead_end) {
         Segment piece = {.first_row = rest.first_row, .addresses = rest.addresses};
@@ -47,10 +49,9 @@ static void update_and_fetch(Group *group, Segment rest) {
              rest.rows--, piece.rows++)
             edges += (size_t)layout->rows[rest.first_row++].degree;
         rest.addresses += (uint32_t)(edges * (layout->vectors + 1));
-        const size_t bytes = PT_MIN(edges * layout->vectors / VECTORS_A_LINE * LINE,
+        const size_t bytes = PT_MIN(edges * layout->vectors / VECTORS_A_LINE * PT_CACHE_LINE,
                                     (size_t)(group->ahead_end - group->ahead));
-        for (size_t i = 0; i < bytes; i += LINE)
-            __builtin_prefetch(group->ahead + i, 0, 2);
+        pt_prefetch(group->ahead, bytes);
         group->ahead += bytes;
         layout->update(&group->sweep, &piece);
     }
